@@ -1,0 +1,1 @@
+"""The one pipeline: table + settings -> steps -> result."""

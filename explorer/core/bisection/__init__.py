@@ -1,0 +1,1 @@
+"""Repeated bisection on composite vectors."""

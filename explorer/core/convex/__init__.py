@@ -1,0 +1,1 @@
+"""Exemplar-based convex clustering."""
