@@ -1,0 +1,296 @@
+"""What runs in the child process: every call into scikit-learn that may take long."""
+
+import io
+import re
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+from scipy.cluster import hierarchy
+from sklearn.cluster import HDBSCAN, KMeans, ward_tree
+from sklearn.manifold import TSNE
+from sklearn.metrics import pairwise_distances, silhouette_score
+from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import NearestNeighbors
+
+from explorer.arrays import Floats, Ints, Matrix
+from explorer.core.groups import composite_vectors, sample_rows, squared_norms
+from explorer.core.rivals import RIVALS, RivalFit
+from explorer.monitor import checkpoint
+from explorer.parallel import blocks
+
+Model = dict[str, np.ndarray]
+
+_MOST_CLUSTERS = 20  # that are tried when no count is given
+_SEARCH_ROWS = 2_000
+_FIT_ROWS = 50_000
+_FULL_COVARIANCE_COLUMNS = 50
+_STEPS = 500  # of t-SNE
+# The model's arrays that have an entry per cluster, and so follow the clusters' order.
+_PER_CLUSTER = ("centres", "weights", "precisions")
+
+
+@dataclass(frozen=True)
+class _Found:
+    labels: Ints
+    model: Model
+    iterations: int = 0
+    notes: tuple[str, ...] = ()
+
+
+def fit(key: str, points: Matrix, k: int | None, seed: int) -> RivalFit:
+    checkpoint(f"Running {RIVALS[key].title}")
+    # The middle value keeps the digits of timestamps, and a far outlier does not move it.
+    dense = isinstance(points, np.ndarray)
+    origin = np.median(points[sample_rows(len(points), 1_000)], axis=0) if dense else np.zeros(0)
+    points = _shifted(points, origin)
+    notes: tuple[str, ...] = ()
+    if points.shape[0] == 1 or (dense and not np.ptp(points, axis=0).any()):
+        found = _with_centres(points, np.zeros(points.shape[0], np.intp))
+    else:
+        wanted = k and min(k, points.shape[0])
+        found = _METHODS[key](points, wanted, seed)
+    labels, model = _by_falling_size(found)
+    count = len(model["centres"])
+    if RIVALS[key].takes_count and k and count < k:
+        notes = (f"The rows allow only {count:,} of the {k:,} clusters asked for.",)
+    elif RIVALS[key].takes_count and not k:
+        rule = "BIC" if key == "gmm" else "silhouette"
+        notes = (f"The count was chosen by {rule}, from up to {_MOST_CLUSTERS} clusters.",)
+
+    errors = _squared_errors(points, labels, model["centres"])
+    members = np.flatnonzero(labels >= 0)
+    members = members[np.lexsort((errors[members], labels[members]))]
+    centrals = members[np.searchsorted(labels[members], np.arange(count))]
+    criterion, name = float(errors.sum()), "Sum of squared errors"
+    if "precisions" in model:
+        _, membership, criterion = _mixture(model, points)
+        name = "Mean log-likelihood"
+    elif "strengths" in model:
+        membership = model["strengths"]
+    else:
+        membership = _nearest_centres(model, points, labels)[1]
+    model["origin"] = origin
+    notes = found.notes + notes
+    return RivalFit(labels, membership, centrals, criterion, name, found.iterations, notes, model)
+
+
+def assign(model: Model, points: Matrix) -> tuple[Ints, Floats]:
+    points = _shifted(points, model["origin"])
+    if "precisions" in model:
+        return _mixture(model, points)[:2]
+    if "points" not in model:
+        return _nearest_centres(model, points)
+    distances, nearest = NearestNeighbors(n_neighbors=1).fit(model["points"]).kneighbors(points)
+    labels = model["labels"][nearest[:, 0]]
+    if "strengths" not in model:
+        return _nearest_centres(model, points, labels)
+    reached = distances[:, 0] <= model["reach"]
+    return np.where(reached, labels, -1), model["strengths"][nearest[:, 0]] * reached
+
+
+def _shifted(points: Matrix, origin: Floats) -> Matrix:
+    if isinstance(points, np.ndarray):
+        return points - origin
+    # scikit-learn takes only 32-bit indices.
+    indices, starts = sparse.safely_cast_index_arrays(points, np.int32)
+    return sparse.csr_array((points.data.astype(float), indices, starts), points.shape)
+
+
+def _kmeans(points: Matrix, k: int | None, seed: int) -> _Found:
+    if not k:
+        trial = _sample(points, _SEARCH_ROWS)
+        k = _best_count(trial, lambda count: KMeans(count, random_state=seed).fit_predict(trial))
+    sample = _sample(points, max(_FIT_ROWS, 10 * k))
+    starts = int(np.clip(1_000 // k, 1, 10))
+    kmeans = KMeans(k, n_init=starts, random_state=seed).fit(sample)
+    notes: tuple[str, ...] = ()
+    if sample is not points:
+        kmeans = KMeans(k, init=kmeans.cluster_centers_, n_init=1).fit(points)
+        notes = (f"k-means chose its starting centres on a sample of {sample.shape[0]:,} rows.",)
+    return _Found(kmeans.labels_, {"centres": kmeans.cluster_centers_}, kmeans.n_iter_, notes)
+
+
+def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
+    full = points.shape[1] <= _FULL_COVARIANCE_COLUMNS
+    # scikit-learn's fixed floor on variances would swamp columns in small units.
+    spreads = np.subtract(*np.percentile(_sample(points, _SEARCH_ROWS), [75, 25], axis=0)) ** 2
+    floor = 1e-6 * (spreads[spreads > 0].min() if spreads.any() else points.var(axis=0).max())
+
+    def mixture(rows: Floats, count: int, starts: int) -> GaussianMixture:
+        shape = "full" if full else "diag"
+        options = {"covariance_type": shape, "reg_covar": floor, "random_state": seed}
+        return GaussianMixture(count, n_init=starts, **options).fit(rows)
+
+    if not k:
+        trial = _sample(points, _SEARCH_ROWS)
+        # With fewer rows each than columns, components collapse and BIC rewards them for it.
+        most = len(trial) // (points.shape[1] + 2 if full else 5)
+        k = _search(range(1, max(most, 1) + 1), lambda n: -mixture(trial, n, 1).bic(trial))
+    sample = _sample(points, max(_FIT_ROWS, 10 * k))
+    fitted = mixture(sample, k, 3 if k * len(sample) <= 200_000 else 1)
+    model = {
+        "centres": fitted.means_,
+        "weights": fitted.weights_,
+        "precisions": fitted.precisions_cholesky_,
+    }
+    notes = [
+        f"The mixture was fitted on a sample of {len(sample):,} rows." * (sample is not points),
+        "With so many columns, the mixture ignores their correlations." * (not full),
+        "The mixture had not settled after 100 iterations." * (not fitted.converged_),
+    ]
+    return _Found(_mixture(model, points)[0], model, fitted.n_iter_, tuple(filter(None, notes)))
+
+
+def _ward(points: Floats, k: int | None, seed: int) -> _Found:
+    merges, *_, heights = ward_tree(points, return_distance=True)
+    tree = np.column_stack([merges, heights, np.ones(len(merges))])
+
+    def cut(count: int) -> Ints:
+        # Ranks in place of heights, so that tied merges still give `count`; equal rows stay together.
+        tree[:, 2] = np.arange(1, len(tree) + 1) * (heights > 0)
+        return hierarchy.fcluster(tree, len(points) - count, "distance") - 1
+
+    rows = sample_rows(len(points), _SEARCH_ROWS)
+    labels = cut(k or _best_count(points[rows], lambda count: cut(count)[rows]))
+    return _with_centres(points, labels, points_=points)
+
+
+def _hdbscan(points: Floats, k: int | None, seed: int) -> _Found:
+    smallest = min(len(points), max(5, round(len(points) ** 0.5 / 2)))
+    neighbours = min(smallest, 15)
+    fitted = HDBSCAN(min_cluster_size=smallest, min_samples=neighbours, copy=True).fit(points)
+    labels, notes = fitted.labels_, [f"HDBSCAN looked for clusters of {smallest} rows or more."]
+    if labels.max() < 0:
+        notes.append("It found no separate clusters, so all rows are shown as one.")
+        found = _with_centres(points, np.zeros(len(points), np.intp))
+        return _Found(found.labels, found.model, notes=tuple(notes))
+    if noise := np.count_nonzero(labels < 0):
+        notes.append(f"It left {noise:,} of the rows out as noise.")
+    index = NearestNeighbors(n_neighbors=neighbours).fit(points)
+    reach = np.array(index.kneighbors(points[labels >= 0])[0].max())
+    model = _with_centres(points, labels, points_=points).model
+    model |= {"strengths": np.nan_to_num(fitted.probabilities_, nan=1.0), "reach": reach}
+    return _Found(labels, model, notes=tuple(notes))
+
+
+_METHODS = {"kmeans": _kmeans, "gmm": _gmm, "ward": _ward, "hdbscan": _hdbscan}
+
+
+def _sample(points: Matrix, rows: int) -> Matrix:
+    return points if points.shape[0] <= rows else points[sample_rows(points.shape[0], rows)]
+
+
+def _search(counts: range, score: Callable[[int], float]) -> int:
+    counts = range(counts.start, min(counts.stop, _MOST_CLUSTERS + 1))
+    scores = []
+    for count in counts:
+        checkpoint("Looking for the number of clusters", len(scores) / len(counts))
+        scores.append(score(count))
+    checkpoint("Clustering")
+    return counts[int(np.argmax(scores))] if scores else 1
+
+
+def _best_count(points: Matrix, label: Callable[[int], Ints]) -> int:
+    distances = pairwise_distances(points)
+
+    def score(count: int) -> float:
+        labels = label(count)
+        return silhouette_score(distances, labels, metric="precomputed") if np.ptp(labels) else -1
+
+    return _search(range(2, points.shape[0]), score)
+
+
+def _with_centres(points: Matrix, labels: Ints, points_: Floats | None = None) -> _Found:
+    sums = composite_vectors(points, labels, labels.max() + 1)
+    sums = sums.toarray() if sparse.issparse(sums) else sums
+    model = {"centres": sums / np.bincount(labels + 1)[1:, None]}
+    return _Found(labels, model if points_ is None else model | {"points": points_})
+
+
+def _by_falling_size(found: _Found) -> tuple[Ints, Model]:
+    sizes = np.bincount(found.labels + 1, minlength=len(found.model["centres"]) + 1)[1:]
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    numbers = np.full(len(sizes) + 1, -1, np.int32)
+    numbers[order] = np.arange(len(order))
+    labels = numbers[found.labels]
+    model = {key: v[order] if key in _PER_CLUSTER else v for key, v in found.model.items()}
+    return labels, model | ({"labels": labels} if "points" in model else {})
+
+
+def _squared_errors(points: Matrix, labels: Ints, centres: Floats) -> Floats:
+    if isinstance(points, np.ndarray):
+        return squared_norms(points - centres[labels]) * (labels >= 0)
+    rows = np.repeat(np.arange(len(labels)), np.diff(points.indptr))
+    products = np.bincount(rows, points.data * centres[labels[rows], points.indices], len(labels))
+    return np.maximum(squared_norms(points) - 2 * products + squared_norms(centres)[labels], 0)
+
+
+def _nearest_centres(
+    model: Model, points: Matrix, given: Ints | None = None
+) -> tuple[Ints, Floats]:
+    """Membership is 1 at a row's own centre, and a half where another centre is as near."""
+    centres = model["centres"]
+    labels, membership = np.zeros(points.shape[0], np.int32), np.ones(points.shape[0])
+    for rows in blocks(points.shape[0] * (len(centres) > 1), 1 + 1_000_000 // len(centres)):
+        distances = pairwise_distances(points[rows], centres)
+        labels[rows] = distances.argmin(axis=1) if given is None else given[rows]
+        cells = np.arange(len(distances)), labels[rows]
+        own = distances[cells]
+        distances[cells] = np.inf
+        other = distances.min(axis=1)
+        np.divide(other, own + other, out=membership[rows], where=own + other > 0)
+    return labels, membership
+
+
+def _mixture(model: Model, points: Floats) -> tuple[Ints, Floats, float]:
+    """Each row's likeliest component and its responsibility, and the mean log-likelihood."""
+    centres, precisions = model["centres"], model["precisions"]
+    full = precisions.ndim == 3
+    diagonals = np.diagonal(precisions, axis1=1, axis2=2) if full else precisions
+    constants = np.log(model["weights"]) + np.log(diagonals / np.sqrt(2 * np.pi)).sum(axis=1)
+    labels, membership, total = np.empty(len(points), np.int32), np.empty(len(points)), 0.0
+    for rows in blocks(len(points), 20_000):
+        logs = np.empty((len(centres), rows.stop - rows.start))
+        for component, (centre, precision) in enumerate(zip(centres, precisions, strict=True)):
+            white = (np.matmul if full else np.multiply)(points[rows] - centre, precision)
+            logs[component] = constants[component] - np.einsum("ij,ij->i", white, white) / 2
+        densities = special.logsumexp(logs, axis=0)
+        labels[rows], membership[rows] = logs.argmax(axis=0), np.exp(logs.max(axis=0) - densities)
+        total += densities.sum()
+    return labels, membership, total / len(points)
+
+
+class _Progress(io.StringIO):
+    """t-SNE tells its progress only by printing it."""
+
+    def write(self, text: str) -> int:
+        if step := re.search(r"Iteration (\d+)", text):
+            checkpoint("Arranging neighbours", int(step[1]) / _STEPS)
+        return len(text)
+
+
+def t_sne(points: Floats) -> Floats:
+    checkpoint("Arranging neighbours", 0.0)
+    points = points / np.abs(points).max()
+    start = np.random.default_rng(0).normal(scale=1e-6, size=(len(points), 2))
+    start[:, : points.shape[1]] += 1e-4 * points[:, :2] / points[:, 0].std()
+    perplexity = min(30, (len(points) - 1) / 3)
+    learner = TSNE(perplexity=perplexity, max_iter=_STEPS, init=start, random_state=0, verbose=2)
+    with redirect_stdout(_Progress()):
+        return learner.fit_transform(points)
+
+
+def place(points: Floats, landmarks: Floats, places: Floats) -> Floats:
+    """Put each row at a weighted mean of the places of its nearest landmarks."""
+    distances, nearest = (
+        NearestNeighbors(n_neighbors=4, n_jobs=-1).fit(landmarks).kneighbors(points)
+    )
+    around = places[nearest]
+    # A neighbour on another island would strand the row in the empty space between them.
+    close = np.linalg.norm(around - around[:, :1], axis=2) <= 0.05 * np.ptp(places, axis=0).max()
+    weights = close / (distances + 1e-3 * distances[:, -1:] + 1e-100)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.einsum("ij,ijk->ik", weights, around).astype(np.float32)
