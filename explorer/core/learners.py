@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 from scipy.cluster import hierarchy
 from sklearn.cluster import HDBSCAN, KMeans, ward_tree
 from sklearn.manifold import TSNE
@@ -15,7 +15,7 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
 
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.arrays import Floats, Ints
 from explorer.core.groups import composite_vectors, sample_rows, squared_norms
 from explorer.core.rivals import RIVALS, RivalFit
 from explorer.monitor import checkpoint
@@ -40,17 +40,16 @@ class _Found:
     notes: tuple[str, ...] = ()
 
 
-def fit(key: str, points: Matrix, k: int | None, seed: int) -> RivalFit:
+def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
     checkpoint(f"Running {RIVALS[key].title}")
     # The middle value keeps the digits of timestamps, and a far outlier does not move it.
-    dense = isinstance(points, np.ndarray)
-    origin = np.median(points[sample_rows(len(points), 1_000)], axis=0) if dense else np.zeros(0)
-    points = _shifted(points, origin)
+    origin = np.median(_sample(points, 1_000), axis=0)
+    points = points - origin
     notes: tuple[str, ...] = ()
-    if points.shape[0] == 1 or (dense and not np.ptp(points, axis=0).any()):
-        found = _with_centres(points, np.zeros(points.shape[0], np.intp))
+    if (points == points[0]).all():
+        found = _with_centres(points, np.zeros(len(points), np.intp))
     else:
-        wanted = k and min(k, points.shape[0])
+        wanted = k and min(k, len(points))
         found = _METHODS[key](points, wanted, seed)
     labels, model = _by_falling_size(found)
     count = len(model["centres"])
@@ -60,7 +59,7 @@ def fit(key: str, points: Matrix, k: int | None, seed: int) -> RivalFit:
         rule = "BIC" if key == "gmm" else "silhouette"
         notes = (f"The count was chosen by {rule}, from up to {_MOST_CLUSTERS} clusters.",)
 
-    errors = _squared_errors(points, labels, model["centres"])
+    errors = squared_norms(points - model["centres"][labels]) * (labels >= 0)
     members = np.flatnonzero(labels >= 0)
     members = members[np.lexsort((errors[members], labels[members]))]
     centrals = members[np.searchsorted(labels[members], np.arange(count))]
@@ -77,8 +76,8 @@ def fit(key: str, points: Matrix, k: int | None, seed: int) -> RivalFit:
     return RivalFit(labels, membership, centrals, criterion, name, found.iterations, notes, model)
 
 
-def assign(model: Model, points: Matrix) -> tuple[Ints, Floats]:
-    points = _shifted(points, model["origin"])
+def assign(model: Model, points: Floats) -> tuple[Ints, Floats]:
+    points = points - model["origin"]
     if "precisions" in model:
         return _mixture(model, points)[:2]
     if "points" not in model:
@@ -91,15 +90,7 @@ def assign(model: Model, points: Matrix) -> tuple[Ints, Floats]:
     return np.where(reached, labels, -1), model["strengths"][nearest[:, 0]] * reached
 
 
-def _shifted(points: Matrix, origin: Floats) -> Matrix:
-    if isinstance(points, np.ndarray):
-        return points - origin
-    # scikit-learn takes only 32-bit indices.
-    indices, starts = sparse.safely_cast_index_arrays(points, np.int32)
-    return sparse.csr_array((points.data.astype(float), indices, starts), points.shape)
-
-
-def _kmeans(points: Matrix, k: int | None, seed: int) -> _Found:
+def _kmeans(points: Floats, k: int | None, seed: int) -> _Found:
     if not k:
         trial = _sample(points, _SEARCH_ROWS)
         k = _best_count(trial, lambda count: KMeans(count, random_state=seed).fit_predict(trial))
@@ -109,7 +100,7 @@ def _kmeans(points: Matrix, k: int | None, seed: int) -> _Found:
     notes: tuple[str, ...] = ()
     if sample is not points:
         kmeans = KMeans(k, init=kmeans.cluster_centers_, n_init=1).fit(points)
-        notes = (f"k-means chose its starting centres on a sample of {sample.shape[0]:,} rows.",)
+        notes = (f"k-means chose its starting centres on a sample of {len(sample):,} rows.",)
     return _Found(kmeans.labels_, {"centres": kmeans.cluster_centers_}, kmeans.n_iter_, notes)
 
 
@@ -155,7 +146,7 @@ def _ward(points: Floats, k: int | None, seed: int) -> _Found:
 
     rows = sample_rows(len(points), _SEARCH_ROWS)
     labels = cut(k or _best_count(points[rows], lambda count: cut(count)[rows]))
-    return _with_centres(points, labels, points_=points)
+    return _with_centres(points, labels, keep_points=True)
 
 
 def _hdbscan(points: Floats, k: int | None, seed: int) -> _Found:
@@ -171,7 +162,7 @@ def _hdbscan(points: Floats, k: int | None, seed: int) -> _Found:
         notes.append(f"It left {noise:,} of the rows out as noise.")
     index = NearestNeighbors(n_neighbors=neighbours).fit(points)
     reach = np.array(index.kneighbors(points[labels >= 0])[0].max())
-    model = _with_centres(points, labels, points_=points).model
+    model = _with_centres(points, labels, keep_points=True).model
     model |= {"strengths": np.nan_to_num(fitted.probabilities_, nan=1.0), "reach": reach}
     return _Found(labels, model, notes=tuple(notes))
 
@@ -179,8 +170,8 @@ def _hdbscan(points: Floats, k: int | None, seed: int) -> _Found:
 _METHODS = {"kmeans": _kmeans, "gmm": _gmm, "ward": _ward, "hdbscan": _hdbscan}
 
 
-def _sample(points: Matrix, rows: int) -> Matrix:
-    return points if points.shape[0] <= rows else points[sample_rows(points.shape[0], rows)]
+def _sample(points: Floats, rows: int) -> Floats:
+    return points if len(points) <= rows else points[sample_rows(len(points), rows)]
 
 
 def _search(counts: range, score: Callable[[int], float]) -> int:
@@ -193,21 +184,20 @@ def _search(counts: range, score: Callable[[int], float]) -> int:
     return counts[int(np.argmax(scores))] if scores else 1
 
 
-def _best_count(points: Matrix, label: Callable[[int], Ints]) -> int:
+def _best_count(points: Floats, label: Callable[[int], Ints]) -> int:
     distances = pairwise_distances(points)
 
     def score(count: int) -> float:
         labels = label(count)
         return silhouette_score(distances, labels, metric="precomputed") if np.ptp(labels) else -1
 
-    return _search(range(2, points.shape[0]), score)
+    return _search(range(2, len(points)), score)
 
 
-def _with_centres(points: Matrix, labels: Ints, points_: Floats | None = None) -> _Found:
+def _with_centres(points: Floats, labels: Ints, keep_points: bool = False) -> _Found:
     sums = composite_vectors(points, labels, labels.max() + 1)
-    sums = sums.toarray() if sparse.issparse(sums) else sums
     model = {"centres": sums / np.bincount(labels + 1)[1:, None]}
-    return _Found(labels, model if points_ is None else model | {"points": points_})
+    return _Found(labels, model | {"points": points} if keep_points else model)
 
 
 def _by_falling_size(found: _Found) -> tuple[Ints, Model]:
@@ -220,21 +210,13 @@ def _by_falling_size(found: _Found) -> tuple[Ints, Model]:
     return labels, model | ({"labels": labels} if "points" in model else {})
 
 
-def _squared_errors(points: Matrix, labels: Ints, centres: Floats) -> Floats:
-    if isinstance(points, np.ndarray):
-        return squared_norms(points - centres[labels]) * (labels >= 0)
-    rows = np.repeat(np.arange(len(labels)), np.diff(points.indptr))
-    products = np.bincount(rows, points.data * centres[labels[rows], points.indices], len(labels))
-    return np.maximum(squared_norms(points) - 2 * products + squared_norms(centres)[labels], 0)
-
-
 def _nearest_centres(
-    model: Model, points: Matrix, given: Ints | None = None
+    model: Model, points: Floats, given: Ints | None = None
 ) -> tuple[Ints, Floats]:
     """Membership is 1 at a row's own centre, and a half where another centre is as near."""
     centres = model["centres"]
-    labels, membership = np.zeros(points.shape[0], np.int32), np.ones(points.shape[0])
-    for rows in blocks(points.shape[0] * (len(centres) > 1), 1 + 1_000_000 // len(centres)):
+    labels, membership = np.zeros(len(points), np.int32), np.ones(len(points))
+    for rows in blocks(len(points) * (len(centres) > 1), 1 + 1_000_000 // len(centres)):
         distances = pairwise_distances(points[rows], centres)
         labels[rows] = distances.argmin(axis=1) if given is None else given[rows]
         cells = np.arange(len(distances)), labels[rows]

@@ -1,17 +1,15 @@
 """Second opinions from scikit-learn, which only a child process imports."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.arrays import Floats, Ints
 from explorer.core.isolated import Isolated
-from explorer.core.projections import Axes, principal_axes
 from explorer.errors import InputError
 
 SCIKIT_LEARN = Isolated("explorer.core.learners")
-_DOCUMENT_AXES = 50
 
 
 @dataclass(frozen=True)
@@ -41,26 +39,17 @@ class RivalFit:
     model: Mapping[str, np.ndarray]  # the keys are listed in docs/outputs.md
 
 
-def fit_rival(key: str, points: Matrix, k: int | None, seed: int = 0) -> RivalFit:
-    """Cluster dense or sparse points. Without `k`, a method that takes a count looks for one."""
+def fit_rival(key: str, points: Floats, k: int | None, seed: int = 0) -> RivalFit:
+    """Cluster dense points. Without `k`, a method that takes a count looks for one."""
     rival = RIVALS[key]
-    if rival.row_limit and points.shape[0] > rival.row_limit:
+    if rival.row_limit and len(points) > rival.row_limit:
         raise InputError(
             f"{rival.title} takes at most {rival.row_limit:,} rows, and there are "
-            f"{points.shape[0]:,}. Choose another method, or cluster a selection."
+            f"{len(points):,}. Choose another method, or cluster a selection."
         )
-    if isinstance(points, np.ndarray) or key == "kmeans":
-        return SCIKIT_LEARN.call("fit", key, points, k, seed)
-    axes = principal_axes(points, _DOCUMENT_AXES)
-    fit = SCIKIT_LEARN.call("fit", key, axes.apply(points), k, seed)
-    note = f"{rival.title} ran on {len(axes.components)} components of the documents."
-    model = {**fit.model, "axes": axes.components, "axes_centre": axes.centre}
-    return replace(fit, notes=(note, *fit.notes), model=model)
+    return SCIKIT_LEARN.call("fit", key, points, k, seed)
 
 
-def assign(model: Mapping[str, np.ndarray], points: Matrix) -> tuple[Ints, Floats]:
+def assign(model: Mapping[str, np.ndarray], points: Floats) -> tuple[Ints, Floats]:
     """The labels and memberships of new rows."""
-    model = dict(model)
-    if "axes" in model:
-        points = Axes(model.pop("axes"), model.pop("axes_centre"), np.empty(0)).apply(points)
-    return SCIKIT_LEARN.call("assign", model, points)
+    return SCIKIT_LEARN.call("assign", dict(model), points)

@@ -1,0 +1,66 @@
+"""A result in bayon's and CLUTO's formats."""
+
+from pathlib import Path
+
+import numpy as np
+
+from explorer.analysis.result import Result
+from explorer.arrays import Floats, Matrix
+from explorer.core.bisection.assign import ranked
+from explorer.core.criteria import unit_rows
+from explorer.core.groups import composite_vectors, order_by_label, squared_norms
+from explorer.data.documents import bayon, cluto
+from explorer.data.features import Features
+from explorer.data.roles import row_names
+from explorer.data.table import Table
+from explorer.monitor import checkpoint
+
+RANKS = 20  # the clusters listed for each new row
+
+
+def write_clusters(result: Result, path: Path, with_cosines: bool) -> None:
+    ids = row_names(result.table, result.settings.features).gather(result.features.rows)
+    bayon.write_clusters(path, ids.to_list(), result.fit.labels, _cosines(result), with_cosines)
+
+
+def write_centroids(result: Result, path: Path) -> None:
+    bayon.write_centroids(path, _unit_terms(result), result.fit.labels, result.features.names)
+
+
+def write_cluto(result: Result, path: Path) -> None:
+    cluto.write_clustering(path, result.row_labels)
+
+
+def can_rank(result: Result) -> bool:
+    return result.settings.method == "bisection" and result.space.metric == "cosine"
+
+
+def write_ranked(result: Result, table: Table, features: Features, path: Path) -> None:
+    """A row that has no known terms keeps its line, with its id alone."""
+    count = min(RANKS, result.cluster_count)
+    clusters, cosines = np.full((table.row_count, count), -1), np.zeros((table.row_count, count))
+    found = ranked(result.fit.model, result.space.embed(features.matrix), count)
+    clusters[features.rows], cosines[features.rows] = found
+    ids = row_names(table, result.settings.features).to_list()
+    bayon.write_assignments(path, ids, clusters, cosines)
+
+
+def _unit_terms(result: Result) -> Matrix:
+    space = result.space
+    as_clustered = space.metric == "cosine" and not space.components
+    return space.points if as_clustered else unit_rows(result.features.matrix)
+
+
+def _cosines(result: Result) -> Floats:
+    """Between each point and its cluster's centroid, over the terms, whatever was clustered."""
+    if can_rank(result):
+        return result.fit.membership
+    points, labels = _unit_terms(result), result.fit.labels
+    composites = composite_vectors(points, labels, result.cluster_count)
+    lengths = np.sqrt(np.maximum(squared_norms(composites), 1e-300))
+    order, cosines = order_by_label(labels), np.zeros(len(labels))
+    members = np.split(order, len(order) - np.cumsum(result.sizes[::-1])[::-1])[1:]
+    for cluster, rows in enumerate(members):
+        checkpoint()
+        cosines[rows] = points[rows] @ composites[[cluster]].toarray()[0] / lengths[cluster]
+    return cosines

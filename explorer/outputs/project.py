@@ -1,0 +1,107 @@
+"""The project file: data, settings, runs and names. docs/outputs.md gives the format."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from tokenize import TokenError
+
+import polars as pl
+
+from explorer import __version__
+from explorer.analysis.naming import NamedRows
+from explorer.analysis.result import Result
+from explorer.analysis.settings import Settings
+from explorer.data.atomic import atomic_write
+from explorer.data.table import Table
+from explorer.errors import InputError
+from explorer.outputs.archive import Reader, Writer, expect
+from explorer.outputs.guard import SUFFIX, is_project, refuse_input
+from explorer.outputs.saved_runs import RunReader, run_record, settings_record
+from explorer.outputs.saved_table import read_table_record, table_record
+
+__all__ = ["SUFFIX", "Project", "is_project", "load_project", "save_project"]
+
+FORMAT = "cluster-explorer project"
+VERSION = 1
+
+# What zipfile, json, NumPy and Polars raise at bytes or values that no release wrote.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError),
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError, pl.exceptions.PolarsError),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    table: Table  # once loaded, it has no path
+    settings: Settings
+    current: Result | None = None
+    pins: tuple[tuple[str, Result], ...] = ()  # each with its title
+    names: tuple[NamedRows, ...] = ()
+
+
+def save_project(project: Project, path: Path, *, overwrite_input: bool = False) -> None:
+    if not overwrite_input and not is_project(path):
+        refuse_input(path, project.table)
+    results = [project.current] * bool(project.current) + [result for _, result in project.pins]
+    # A pin may date from before the file was read again with other options.
+    tables = list(dict.fromkeys([project.table, *(result.table for result in results if result)]))
+    with atomic_write(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        writer = Writer(archive)
+
+        def run(result: Result) -> dict[str, object]:
+            return {"table": tables.index(result.table), **run_record(writer, result)}
+
+        writer.manifest(
+            {
+                "format": FORMAT,
+                "version": VERSION,
+                "written_by": __version__,
+                "tables": [table_record(writer, table) for table in tables],
+                "settings": settings_record(writer, project.settings),
+                "current": project.current and run(project.current),
+                "pins": [{"title": title, "run": run(result)} for title, result in project.pins],
+                "names": [{"name": n.name, "rows": writer.array(n.rows)} for n in project.names],
+            }
+        )
+
+
+def load_project(path: Path) -> Project:
+    path = Path(path)
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(
+            f"Cannot open {path.name}: {error.strerror}. Check its name and permissions."
+        ) from error
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            return _read(Reader(archive, path.stat().st_size), path.name)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path.name} is damaged, or is not a Cluster Explorer project. "
+            "Open another copy of it, or the original data."
+        ) from error
+
+
+def _read(reader: Reader, name: str) -> Project:
+    saved = reader.manifest()
+    expect(saved["format"] == FORMAT and saved["version"] >= 1, "another format")
+    if saved["version"] > VERSION:
+        raise InputError(
+            f"{name} was saved by a newer Cluster Explorer, in project format {saved['version']}; "
+            f"this one reads up to {VERSION}. Update Cluster Explorer to open it."
+        )
+    tables = [read_table_record(reader, record) for record in saved["tables"]]
+    runs = [RunReader(reader, table) for table in tables]
+    current = saved["current"]
+    return Project(
+        tables[0],
+        runs[0].settings(saved["settings"]),
+        current and runs[current["table"]].result(current),
+        tuple((str(p["title"]), runs[p["run"]["table"]].result(p["run"])) for p in saved["pins"]),
+        tuple(NamedRows(str(n["name"]), runs[0].rows(n["rows"])) for n in saved["names"]),
+    )

@@ -1,0 +1,120 @@
+"""A table in a project, as it was understood, so that opening it involves no reader."""
+
+from typing import Any
+
+import polars as pl
+
+from explorer.data.options import ReadOptions, Role
+from explorer.data.table import Column, Kind, SkippedLine, Table, Terms
+from explorer.outputs.archive import Reader, Writer, expect
+
+Record = dict[str, Any]
+# The format's keys, with the types that their values may have.
+Schema = dict[str, tuple[type, ...]]
+NULL = type(None)
+
+READ_OPTIONS: Schema = {
+    "encoding": (str, NULL),
+    "separator": (str, NULL),
+    "decimal": (str, NULL),
+    "header_row": (int, NULL),
+    "sheet": (str, NULL),
+}
+_SKIPPED: Schema = {"number": (int,), "reason": (str,), "text": (str,)}
+COLUMN: Schema = {"name": (str,), "reason": (str,), "missing": (int,)}
+ROLES = {
+    "feature": Role.FEATURE,
+    "name": Role.NAME,
+    "class": Role.CLASS,
+    "text": Role.TEXT,
+    "ignored": Role.IGNORED,
+}
+ROLE_WORDS = {role: word for word, role in ROLES.items()}
+
+
+def to_record(source: object, schema: Schema) -> Record:
+    values = {key: getattr(source, key) for key in schema}
+    # The first type is the one to write, which also turns NumPy's scalars into JSON's.
+    return {key: None if v is None else schema[key][0](v) for key, v in values.items()}
+
+
+def from_record(record: Record, schema: Schema) -> Record:
+    """The schema's values, checked. Keys that it does not know are ignored."""
+    for key, types in schema.items():
+        expect(isinstance(record[key], types), f"the wrong type of {key}")
+    return {key: record[key] for key in schema}
+
+
+def strings(values: list[str]) -> tuple[str, ...]:
+    expect(isinstance(values, list) and all(isinstance(v, str) for v in values), "not texts")
+    return tuple(values)
+
+
+def table_record(writer: Writer, table: Table) -> Record:
+    terms = table.terms
+    return {
+        "name": table.name,
+        "rows": table.row_count,
+        "columns": [
+            {
+                **to_record(column, COLUMN),
+                "kind": column.kind.value,
+                "role": ROLE_WORDS[column.role],
+                "cells": writer.texts(table.cells[column.name]),
+                "numbers": writer.array(column.numbers),
+            }
+            for column in table.columns
+        ],
+        "terms": terms
+        and {
+            "names": writer.texts(pl.Series(list(terms.names), dtype=pl.String)),
+            "idf": bool(terms.idf),
+            "values": writer.array(terms.counts.data),
+            "columns": writer.array(terms.counts.indices),
+            "starts": writer.array(terms.counts.indptr),
+        },
+        "asked": to_record(table.asked, READ_OPTIONS),
+        "used": to_record(table.options, READ_OPTIONS),
+        "sheets": table.sheets,
+        "skipped": [to_record(line, _SKIPPED) for line in table.skipped],
+        "notes": table.notes,
+    }
+
+
+def read_table_record(reader: Reader, record: Record) -> Table:
+    rows, saved = record["rows"], record["columns"]
+    columns = tuple(
+        Column(
+            **from_record(column, COLUMN),
+            kind=Kind(column["kind"]),
+            role=ROLES[column["role"]],
+            numbers=column["numbers"] and reader.array(column["numbers"], "f", rows),
+        )
+        for column in saved
+    )
+    texts = reader.texts([column["cells"] for column in saved])
+    cells = pl.DataFrame([text.alias(c.name) for text, c in zip(texts, columns, strict=True)])
+    expect(all(len(text) == rows for text in texts) and cells.height == rows, "missing cells")
+    expect(all(c.numbers is not None for c in columns if c.kind == Kind.NUMBER), "missing numbers")
+    return Table(
+        name=str(record["name"]),
+        cells=cells,
+        columns=columns,
+        terms=record["terms"] and _read_terms(reader, record["terms"], rows),
+        asked=ReadOptions(**from_record(record["asked"], READ_OPTIONS)),
+        options=ReadOptions(**from_record(record["used"], READ_OPTIONS)),
+        sheets=strings(record["sheets"]),
+        skipped=tuple(SkippedLine(**from_record(line, _SKIPPED)) for line in record["skipped"]),
+        notes=strings(record["notes"]),
+    )
+
+
+def _read_terms(reader: Reader, record: Record, rows: int) -> Terms:
+    from scipy import sparse
+
+    names = reader.texts([record["names"]])[0].to_list()
+    values, columns = reader.array(record["values"], "iuf"), reader.array(record["columns"], "i")
+    starts = reader.array(record["starts"], "i", rows + 1)
+    counts = sparse.csr_array((values, columns, starts), (rows, len(names)))
+    counts.check_format()  # Compiled loops trust these indices.
+    return Terms(counts, strings(names), bool(record["idf"]))
