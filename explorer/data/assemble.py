@@ -1,0 +1,221 @@
+"""From a grid of cells to a table: every line becomes data, the header or a listed skipped line."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from explorer.arrays import Bools, Ints
+from explorer.data.asides import find_notes, find_totals, repeated_headers
+from explorer.data.columns import SURPLUS_REASON, describe_columns, unique_names
+from explorer.data.header import Header
+from explorer.data.marks import read_numbers
+from explorer.data.numbers import Reading
+from explorer.data.options import ReadOptions, Role
+from explorer.data.split import SURPLUS_JOIN, Grid
+from explorer.data.table import Column, Kind, SkippedLine, Table
+from explorer.data.wording import counted, listed, quoted
+from explorer.errors import InputError
+from explorer.monitor import checkpoint
+
+BLANK = "blank"
+_LONG_GAP = 100  # more blank lines in a row than this are listed as one
+
+
+@dataclass
+class _Body:
+    """The rows that still count as data."""
+
+    cells: pl.DataFrame
+    rows: Ints  # in the grid
+    surplus: pl.Series | None
+    reasons: dict[int, str]  # by row of the grid, for those set aside
+
+    def keep(self, wanted: Bools) -> None:
+        if not wanted.all():
+            mask = pl.Series(wanted)
+            self.cells, self.rows = self.cells.filter(mask), self.rows[wanted]
+            self.surplus = None if self.surplus is None else self.surplus.filter(mask)
+
+    def set_aside(self, reasons: dict[int, str]) -> None:
+        self.reasons |= {int(self.rows[row]): reason for row, reason in reasons.items()}
+        wanted = np.ones(len(self.rows), bool)
+        wanted[list(reasons)] = False
+        self.keep(wanted)
+
+
+def assemble(
+    grid: Grid, header: Header, name: str, options: ReadOptions, *, guess: bool = False
+) -> Table:
+    """With `guess`, a decimal mark that cannot be told gets a note and not an error."""
+    blank = _blank_rows(grid)
+    if blank.all():
+        raise InputError(f"{name} is empty. Open a file that has rows of data.")
+    body, names = _body_of(grid, header, blank)
+    if not len(body.rows):
+        raise InputError(f"{name} has column names but no rows. Open a file that has rows of data.")
+
+    # Each removal changes what the columns hold, so they are read again.
+    numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
+    for find_asides in (partial(_notes, blank=blank), _totals) if grid.loose else ():
+        if asides := find_asides(body, numbers.readings):
+            body.set_aside(asides)
+            numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
+    readings = numbers.readings
+
+    labelled = [bool(text) or not header.names for text in names]
+    names = unique_names(text or f"Column {index + 1}" for index, text in enumerate(names))
+    lines = grid.lines[body.rows]
+    notes = [header.note] if header.note else []
+    for doubt in sorted(numbers.doubts, key=lambda doubt: doubt.customary)[:3]:
+        cause = f"In column {quoted(names[doubt.column])}, {doubt.example} may be a decimal or thousands"
+        if not (doubt.customary or guess):
+            raise InputError(f"{cause}. Choose the decimal mark, point or comma.")
+        taken = "a decimal" if doubt.mark in doubt.example else "thousands"
+        notes.append(f"{cause}; it was read as {taken}. If that is wrong, choose the decimal mark.")
+
+    cells = body.cells.rename(dict(zip(body.cells.columns, names, strict=True)))
+    columns = describe_columns(cells, readings, labelled)
+    notes += _stray_notes(columns, readings, lines)
+    if body.surplus is not None and (body.surplus != "").any():
+        extra = unique_names([*names, "Extra cells"])[-1]
+        cells = cells.hstack([body.surplus.alias(extra)])
+        columns += (Column(extra, Kind.TEXT, Role.IGNORED, SURPLUS_REASON),)
+        long = lines[(body.surplus != "").to_numpy()]
+        notes.append(
+            f"More cells than there are columns on {_lines(long)}: a cell may hold the separator. "
+            "Such a row is kept, but not clustered."
+        )
+    skipped = _skipped_lines(grid, header, body.reasons, blank)
+    header_line = 0 if header.row is None else int(grid.lines[header.row])
+    return Table(
+        name,
+        cells,
+        columns,
+        asked=options,
+        options=replace(
+            options, separator=grid.separator, decimal=numbers.decimal, header_row=header_line
+        ),
+        skipped=skipped,
+        notes=(*_skipped_notes(skipped), *notes),
+    )
+
+
+def _blank_rows(grid: Grid) -> Bools:
+    rows = np.arange(grid.cells.height)
+    for index in range(grid.cells.width):
+        checkpoint()
+        cells = grid.cells.to_series(index)
+        rows = rows[_is_blank(cells.gather(rows) if index else cells)]
+        if not len(rows):
+            break
+    if grid.surplus is not None:
+        rows = rows[_is_blank(grid.surplus.gather(rows))]
+    blank = np.zeros(grid.cells.height, bool)
+    blank[rows] = grid.loose
+    return blank
+
+
+def _is_blank(cells: pl.Series) -> Bools:
+    # Old Windows programs end a file with Ctrl-Z.
+    return ~cells.str.contains(r"[^\s\x1a]").fill_null(False).to_numpy()
+
+
+def _body_of(grid: Grid, header: Header, blank: Bools) -> tuple[_Body, list[str]]:
+    cells = grid.cells.slice(header.start).fill_null("")
+    extras = [] if grid.surplus is None else [grid.surplus.slice(header.start).fill_null("")]
+    width = len(header.names) or header.width or cells.width
+    extras = cells.get_columns()[width:] + extras
+    surplus = None
+    if extras:
+        filled = pl.when(pl.all().str.strip_chars() != "").then(pl.all())
+        joined = pl.concat_str(filled, separator=SURPLUS_JOIN, ignore_nulls=True)
+        surplus = pl.DataFrame(extras).select(joined).to_series()
+    names = (header.names + [""] * width)[: min(width, cells.width)]
+    body = _Body(cells[:, :width], np.arange(header.start, grid.cells.height), surplus, {})
+    body.keep(~blank[header.start :])
+    if grid.loose and len(body.rows):
+        above = grid.cells[max(0, header.start - 5) : header.start].rows()
+        body.set_aside(dict.fromkeys(repeated_headers(body.cells, above), "a repeated header"))
+
+    # Margins and trailing separators make columns with neither name nor content.
+    used = [
+        index
+        for index, column in enumerate(body.cells.get_columns())
+        if names[index] or not (_is_blank(column.head(5)).all() and _is_blank(column).all())
+    ] or [0]
+    body.cells = body.cells[:, used]
+    return body, [names[index] for index in used]
+
+
+def _notes(body: _Body, readings: list[Reading | None], blank: Bools) -> dict[int, str]:
+    numeric = {index: reading for index, reading in enumerate(readings) if reading}
+    has_number = np.zeros(len(body.rows), bool)
+    for reading in numeric.values():
+        has_number |= np.isfinite(reading.values)
+        if has_number.all():
+            return {}
+    return find_notes(body.cells, list(numeric), has_number, blank[body.rows - 1])
+
+
+def _totals(body: _Body, readings: list[Reading | None]) -> dict[int, str]:
+    numeric = {index: reading for index, reading in enumerate(readings) if reading}
+    numbers = {index: reading.values for index, reading in numeric.items()}
+    return find_totals(body.cells, numbers, {i: r.stray_rows for i, r in numeric.items()})
+
+
+def _stray_notes(
+    columns: Iterable[Column], readings: list[Reading | None], lines: Ints
+) -> list[str]:
+    notes = []
+    for column, reading in zip(columns, readings, strict=True):
+        if reading and column.kind is Kind.NUMBER and len(rows := reading.stray_rows):
+            notes.append(
+                f"Column {quoted(column.name)} has {counted(len(rows), 'cell')} that could not be "
+                f"read as its numbers and {'counts' if len(rows) == 1 else 'count'} as missing: "
+                f"{quoted(reading.cells[int(rows[0])])} on line {lines[rows[0]]}"
+                f"{' is the first' if len(rows) > 1 else ''}."
+            )
+    rest = len(notes) - 5
+    return notes if rest < 2 else [*notes[:5], f"{rest:,} more columns have such cells."]
+
+
+def _skipped_lines(
+    grid: Grid, header: Header, reasons: dict[int, str], blank: Bools
+) -> tuple[SkippedLine, ...]:
+    above = "above the header" if header.row is not None else "above the data"
+    reasons = reasons | {
+        row: "units or subheadings" if row == header.units_row else above
+        for row in range(header.start)
+        if row != header.row and not blank[row]
+    }
+    join = grid.separator if grid.separator in (",", ";", "|") else " "
+    skipped = []
+    for row, cells in zip(reasons, grid.cells[list(reasons)].iter_rows(), strict=True):
+        checkpoint()
+        text = join.join(cell or "" for cell in cells).rstrip(join)
+        skipped.append(SkippedLine(int(grid.lines[row]), reasons[row], text))
+    edges = np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2)
+    for start, end in edges.tolist():
+        checkpoint()
+        if end - start > _LONG_GAP:
+            reason = f"{BLANK}, down to line {grid.lines[end - 1]}"
+            skipped.append(SkippedLine(int(grid.lines[start]), reason, ""))
+        else:
+            skipped += [SkippedLine(line, BLANK, "") for line in grid.lines[start:end].tolist()]
+    return tuple(sorted(skipped, key=lambda line: line.number))
+
+
+def _skipped_notes(skipped: Iterable[SkippedLine]) -> list[str]:
+    by_reason = defaultdict(list)
+    for line in skipped:
+        by_reason[line.reason].append(line.number)
+    return [f"Skipped {_lines(np.array(lines))}: {why}." for why, lines in by_reason.items()]
+
+
+def _lines(numbers: Ints) -> str:
+    shown = [str(number) for number in numbers[:4]] + [""] * (len(numbers) - 4)
+    return f"{'line' if len(numbers) == 1 else 'lines'} {listed(shown)}"

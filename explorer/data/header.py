@@ -1,0 +1,271 @@
+"""Where the names are, and where the data starts."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from explorer.data.spelling import UNIT, Shape, fold, shape_of
+from explorer.data.split import HEAD_ROWS, Grid
+from explorer.errors import InputError
+
+_VALUES = (Shape.NUMBER, Shape.AMOUNT, Shape.DATE)
+_JUDGED_COLUMNS = 300
+_UNIT_CELL = rf"[(\[〔].*[)\]〕]|(?i:units?|単位).*|(?:{UNIT})(?:/.+)?|[-=:+ ]+|[a-z]{{1,4}}/[a-z]+"
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int | None  # in the grid
+    start: int  # the first row of data
+    names: list[str] = field(default_factory=list)  # as wide as the header line; "" if unnamed
+    units_row: int | None = None
+    note: str = ""
+    width: int = 0  # of the rows, where there are no names to tell it
+
+
+class _Head:
+    """The first rows of a grid, and which of their columns hold numbers or dates."""
+
+    def __init__(self, grid: Grid, count: int) -> None:
+        self._cells = grid.cells.head(count)
+        self.rows = self._cells[:, :_JUDGED_COLUMNS].rows()
+        self.filled = [sum(map(bool, map(str.strip, filter(None, row)))) for row in self.rows]
+        counts = Counter(self.filled)
+        self.usual = max(counts, key=lambda filled: (filled * counts[filled], filled))
+        self.full = [index for index, filled in enumerate(self.filled) if 2 * filled > self.usual]
+        self._shapes: dict[int, list[Shape]] = {}
+        later = self.full[len(self.full) // 2 :]
+        self.sample = later[:: max(1, len(later) // 12)]
+        self.valued: dict[int, Shape] = {}
+        for column, shapes in enumerate(zip(*map(self.shapes, self.sample), strict=True)):
+            commonest = max(_VALUES, key=shapes.count)
+            if 0 < sum(map(shapes.count, _VALUES)) >= shapes.count(Shape.WORD):
+                self.valued[column] = commonest
+
+    def shapes(self, row: int) -> list[Shape]:
+        if row not in self._shapes:
+            self._shapes[row] = list(map(shape_of, self.rows[row]))
+        return self._shapes[row]
+
+    def texts(self, row: int) -> list[str]:
+        cells = list(self._cells.row(row))
+        while cells and cells[-1] is None:
+            cells.pop()
+        return [" ".join((cell or "").split()) for cell in cells]
+
+    def tally(self, row: int) -> tuple[int, int]:
+        """How many of the columns of values hold a value in this row, and how many a word."""
+        shapes = self.shapes(row)
+        values = words = 0
+        for column, usual in self.valued.items():
+            shape = shapes[column]
+            if shape is usual or (shape is Shape.NUMBER and usual is Shape.AMOUNT):
+                values += 1
+            elif shape not in (Shape.BLANK, Shape.MISSING):
+                words += 1
+        return values, words
+
+    def integers(self, row: int) -> list[int]:
+        cells = (fold(self.rows[row][column] or "") for column in self.valued)
+        return [int(cell) for cell in cells if re.fullmatch("[0-9]{1,9}", cell)]
+
+    def has_years(self, row: int) -> bool:
+        """Whether the row's numbers are years, as those of the rows below are not."""
+
+        def are_years(row: int) -> bool:
+            numbers = self.integers(row)
+            in_range = all(1900 <= number <= 2100 for number in numbers)
+            return in_range and len(numbers) == self.tally(row)[0] > 0
+
+        if not are_years(row):
+            return False
+        years = self.integers(row)
+        below = [n for other in self.sample if other != row for n in self.integers(other)]
+        if sum(1800 <= number <= 2200 for number in below) * 3 <= len(below):
+            return len(years) > 1 or len(self.valued) == 1
+        return len(years) > 2 and {abs(b - a) for a, b in pairwise(years)} in ({1}, {5})
+
+    def has_series(self, row: int) -> bool:
+        """Whether the row counts evenly upward, as months, wavelengths and pandas' names do."""
+
+        def is_even(numbers: list[int]) -> bool:
+            return len({b - a for a, b in pairwise(numbers)}) == 1 and numbers[0] < numbers[1]
+
+        numbers = self.integers(row)
+        others = [self.integers(other) for other in self.sample if other != row]
+        if not (others and is_even(numbers) and len(numbers) == self.tally(row)[0]):
+            return False
+        if len(numbers) < 3:
+            return numbers == [0, 1] and all(len(other) < 2 for other in others)
+        corner = self.shapes(row)[0] is Shape.BLANK
+        plausible = len(numbers) > 4 or numbers[:2] == [0, 1] or corner
+        return plausible and 2 * sum(len(o) > 2 and is_even(o) for o in others) < len(others)
+
+    def is_names(self, row: int) -> bool:
+        values, words = self.tally(row)
+        wide = self.filled[row] >= min(2, self.usual - 1) and 2 * words >= len(self.valued)
+        return wide and words > values
+
+    def is_units(self, row: int) -> bool:
+        if row >= len(self.rows) or not self.filled[row] or self.tally(row)[0]:
+            return False
+        cells = [fold(cell) for cell in self.texts(row)]
+        units = [cell for cell in cells if re.fullmatch(_UNIT_CELL, cell)]
+        if set(units) <= {"-"}:  # Perhaps just a row of missing values.
+            return len(units) == self.filled[row] < self.usual
+        return 2 * len(units) > self.filled[row] and (bool(self.valued) or "---" in units[0])
+
+    def distinct_share(self, row: int) -> float:
+        return len({cell for cell in self.rows[row] if cell and cell.strip()}) / self.usual
+
+
+def find_header(grid: Grid, line: int | None) -> Header:
+    """`line` is the user's choice: a line number, 0 for no header, or None to work it out."""
+    chosen = int(grid.lines.searchsorted(line)) if line else 0
+    if line is not None and (line < 0 or chosen >= len(grid.lines)):
+        raise InputError(f"There is no line {line} to take names from. Choose another header row.")
+    head = _Head(grid, HEAD_ROWS + chosen)
+    if not head.full:
+        return Header(None, 0)
+    note = ""
+    if line is not None:
+        row = chosen if line else None
+    elif head.valued:
+        row = _names_above_values(head)
+        if (numbered := _numbers_as_names(head, row)) is not None:
+            row = numbered
+            note = f"Line {grid.lines[row]} holds numbers, but was taken as the column names."
+    else:
+        row = _names_above_text(head)
+
+    if row is None:
+        start = next(
+            index
+            for index in range(len(head.rows))
+            if head.tally(index)[0] or (index in head.full and (line == 0 or not head.valued))
+            or index == head.full[-1]
+        )  # fmt: skip
+        widths = sorted(len(head.texts(index)) for index in head.sample)
+        return Header(None, start, width=widths[len(widths) * 3 // 4] if grid.separator else 0)
+    start, units_row = row + 1, None
+    if head.is_units(start) or (line is None and _is_subheading(head, row, start)):
+        start, units_row = start + 1, start
+    return Header(row, start, _names(head, row, grid, check=line is None), units_row, note)
+
+
+def _names_above_values(head: _Head) -> int | None:
+    """The last row of words before the rows of values begin."""
+    found: int | None = None
+    data_rows = 0
+    for row, filled in enumerate(head.filled):
+        if not filled:
+            continue
+        # "Year,2024" above a table of two columns looks like data, but a gap follows it.
+        restart = head.usual == 2 and not head.filled[row - 1] and 2 * row < len(head.rows)
+        if head.is_names(row) and (not data_rows or restart):
+            if found is None or _replaces(head, found, row):
+                found, data_rows = row, 0
+        elif head.tally(row)[0] and filled >= 0.75 * head.usual and not head.has_years(row):
+            data_rows += 1
+            if data_rows > (10 if head.usual == 2 else 0):
+                break
+    return found
+
+
+def _replaces(head: _Head, upper: int, lower: int) -> bool:
+    """Whether `lower` has a better claim than `upper` to be the row of names."""
+    if head.rows[upper] == head.rows[lower] or (head.rows[lower][0] or "").startswith("# "):
+        return False
+    if lower > upper + 1:
+        return head.filled[lower] >= min(head.filled[upper], 0.75 * head.usual)
+    if head.is_units(lower):
+        return False
+    if head.filled[upper] < head.usual - 1 or head.filled[upper] < head.filled[lower]:
+        return True
+    # One word in the first row of data is no second header.
+    if head.tally(lower)[1] < 2 and head.usual > 1:
+        return False
+    if head.usual == 1:
+        return True
+    return head.distinct_share(lower) >= 0.8 * head.distinct_share(upper)
+
+
+def _is_subheading(head: _Head, names: int, row: int) -> bool:
+    """Words under the names that say less than they do, such as units that we do not know."""
+    if row >= len(head.rows) - 1 or head.rows[row] == head.rows[names]:
+        return False
+    return head.is_names(row) and head.tally(row)[1] > 1 and head.filled[row] < head.usual
+
+
+def _numbers_as_names(head: _Head, words_row: int | None) -> int | None:
+    """The first row of values, if it is really the names: years, say."""
+    after = -1 if words_row is None else words_row
+    row = next((row for row in head.full if row > after and head.tally(row)[0]), None)
+    if row is None or row == head.full[-1]:
+        return None
+    if words_row is not None and head.distinct_share(words_row) >= 0.75:
+        return None
+    stray_word = words_row is None and head.tally(row)[1] and head.shapes(row)[0] is Shape.WORD
+    return row if head.has_years(row) or head.has_series(row) or stray_word else None
+
+
+def _names_above_text(head: _Head) -> int | None:
+    row = head.full[0]
+    for column, cell in enumerate(head.rows[row]):
+        text = (cell or "").strip()
+        below = [other[column] or "" for other in head.rows[row + 1 :]]
+        sentence = len(text) > 40 or len(text.split()) > 3 or text.endswith(("。", "！", "!"))
+        if (
+            sentence
+            and 3 * len(text) * len(below) > sum(map(len, below)) > 0
+            and text[-1] not in "?？"
+        ):
+            return None
+        if text and cell in below and head.rows[row] not in head.rows[row + 1 :]:
+            return None
+    return row
+
+
+def _names(head: _Head, row: int, grid: Grid, *, check: bool) -> list[str]:
+    names = head.texts(row)
+    if names and names[0].startswith("# "):  # NumPy's savetxt
+        names[0] = names[0][2:]
+    below = [head.texts(other) for other in head.sample if other > row]
+    reaches = [max(i + 1 for i, cell in enumerate(cells) if cell) for cells in below]
+    reach = sorted(reaches)[(len(reaches) - 1) // 2] if reaches else 0
+    if grid.separator == " " and names[:1] == ["#"] and len(names) == reach + 1:
+        return names[1:]
+    if grid.separator and reach > len(names):
+        first = [cells[0] for cells in below]
+        if reach == len(names) + 1 and len(set(first)) == len(first) and _are_row_names(first):
+            return ["", *names]  # R gives its row names no heading.
+        if check:
+            raise InputError(
+                f"Line {grid.lines[row]} names {len(names)} columns, but the rows have {reach}. "
+                "Put quotes around cells that hold the separator, or choose the separator or "
+                "header row."
+            )
+    if not grid.separator or reach > len(names):
+        names += [""] * ((reach if grid.separator else grid.cells.width) - len(names))
+    return _with_groups(names, head.texts(row - 1)) if row and head.filled[row - 1] > 1 else names
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    """Words, or rising row numbers; not the left half of a number with a comma in it."""
+    if all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells):
+        return all(int(a) < int(b) for a, b in pairwise(cells))
+    return Shape.NUMBER not in map(shape_of, cells)
+
+
+def _with_groups(names: list[str], above: list[str]) -> list[str]:
+    """Complete blank and repeated names from the merged cells above them."""
+    counts = Counter(names)
+    complete, group = [], ""
+    for name, upper in zip(names, above + [""] * len(names), strict=False):
+        group = upper or group
+        if not name:
+            complete.append(upper)
+        else:
+            complete.append(f"{group} {name}".strip() if counts[name] > 1 else name)
+    return complete

@@ -1,0 +1,206 @@
+"""Columns of text read as numbers, from all their rows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from explorer.arrays import Floats, Ints
+from explorer.data import spelling
+from explorer.data.spelling import Shape, fold_all, shape_of
+from explorer.data.wording import listed
+from explorer.monitor import checkpoint
+from explorer.parallel import blocks, parallel_map
+
+_POINT = rf"^[-+]?{spelling.WITH_POINT}$"
+_COMMA = rf"^[-+]?{spelling.WITH_COMMA}$"
+_MULTIPLIERS = {"百万": 1e6, "千": 1e3, "万": 1e4, "億": 1e8, "兆": 1e12}
+_SAME_UNITS = {"\\": "¥", "円": "¥", "JPY": "¥", "yen": "¥", "才": "歳", "㎏": "kg", "㎝": "cm"}
+_NO_ROWS = np.empty(0, np.int64)
+
+
+@dataclass(eq=False)
+class Reading:
+    """A column that holds numbers. Cells that are not plain, as 1.5 is, are called odd."""
+
+    cells: pl.Series
+    values: Floats  # NaN where missing; odd cells are filled in by `convert`
+    odd_rows: Ints = field(default_factory=lambda: _NO_ROWS)  # those that hold a number
+    odd_digits: pl.Series | None = None  # their signs, digits and marks
+    multipliers: Floats | float = 1.0
+    stray_rows: Ints = field(default_factory=lambda: _NO_ROWS)  # words, read as missing
+    unit: str = ""
+    problem: str = ""  # why the column cannot be used as numbers after all
+
+    @cached_property
+    def digits(self) -> pl.Series:
+        """The numbers as text, with their marks: the plain cells, then the odd ones."""
+        plain = self.cells.filter(pl.Series(np.isfinite(self.values)))
+        return plain if self.odd_digits is None else pl.concat([plain, self.odd_digits])
+
+    @cached_property
+    def has_commas(self) -> bool:
+        return self.odd_digits is not None and bool(self.odd_digits.str.contains(r",|\..*\.").any())
+
+    @cached_property
+    def proven_mark(self) -> str | None:
+        """The decimal mark, if some cell can be read in only one way, as 0,435 can."""
+        point, comma = self.digits.str.contains(_POINT), self.digits.str.contains(_COMMA)
+        points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
+        return None if not points + commas else "." if points >= commas else ","
+
+    @cached_property
+    def marked(self) -> pl.Series:
+        return self.digits.filter(self.digits.str.contains("[.,]"))
+
+    def convert(self, mark: str) -> None:
+        """Fill in the values. `mark` settles the cells that can be read in two ways."""
+        if mark == ",":
+            rows = np.flatnonzero(np.isfinite(self.values))
+            self.values[rows] = _parse(self.cells.gather(rows), mark)
+        if self.odd_digits is not None:
+            with np.errstate(over="ignore"):
+                self.values[self.odd_rows] = _parse(self.odd_digits, mark) * self.multipliers
+        self.values[np.isinf(self.values)] = np.nan
+
+
+def _parse(digits: pl.Series, mark: str) -> Floats:
+    def read(text: pl.Series, mark: str) -> Floats:
+        text = text.str.replace_many(
+            [",", ".", " ", "'"], [".", "", "", ""] if mark == "," else ["", ".", "", ""]
+        )
+        return text.cast(pl.Float64, strict=False).to_numpy(writable=True)
+
+    values = np.empty(len(digits))
+    for block in blocks(len(digits), 100_000):
+        checkpoint()
+        text = digits[block]
+        values[block] = read(text, mark)
+        other = ~text.str.contains(_COMMA if mark == "," else _POINT)
+        if other.any():
+            values[block][other.to_numpy()] = read(text.filter(other), "." if mark == "," else ",")
+    return values
+
+
+def scan_numbers(cells: pl.DataFrame) -> list[Reading | None]:
+    """Per column its numbers, or None if it is not a column of numbers."""
+    plain = np.empty((cells.width, cells.height))
+    for block in blocks(cells.height, max(100, 1_000_000 // cells.width)):
+        checkpoint("Reading", 0.7 + 0.2 * block.start / cells.height)
+        cast = cells[block].select(pl.all().cast(pl.Float64, strict=False))
+        plain[:, block] = cast.to_numpy().T
+    columns = list(zip(cells.get_columns(), plain, strict=True))
+    if cells.height > 50_000:
+        return parallel_map(lambda column: _read_column(*column), columns)
+    return [_read_column(*column) for column in columns]
+
+
+def _read_column(cells: pl.Series, values: Floats) -> Reading | None:
+    checkpoint()
+    rows = np.flatnonzero(~np.isfinite(values))
+    if not len(rows):
+        return Reading(cells, values)
+    if 2 * len(rows) > len(values) and _is_surely_text(cells):
+        return None
+    values[rows] = np.nan
+    plain_count = len(values) - len(rows)
+    parts = pl.concat(_take_apart(cells.gather(rows[b])) for b in blocks(len(rows), 30_000))
+    is_number = parts["digits"].is_not_null().to_numpy()
+    is_stray = ~is_number & ~parts["missing"].to_numpy()
+    reading = Reading(cells, values, stray_rows=rows[is_stray])
+    if is_number.any():
+        _add_odd_numbers(reading, rows[is_number], parts.filter(pl.Series(is_number)), plain_count)
+    count = plain_count + int(is_number.sum())
+    return reading if count and _strays_are_few(reading, rows[is_stray], count) else None
+
+
+def _is_surely_text(cells: pl.Series) -> bool:
+    """Spares a column of words the full reading. The golden ratio samples without a period."""
+    rows = np.unique((np.arange(60) * 0.6180339887 % 1 * len(cells)).astype(np.int64))
+    shapes = Counter(map(shape_of, cells.gather(rows).to_list()))
+    words = shapes[Shape.WORD] + shapes[Shape.DATE]
+    return not shapes[Shape.NUMBER] + shapes[Shape.AMOUNT] and 2 * words > len(rows)
+
+
+def _take_apart(cells: pl.Series) -> pl.DataFrame:
+    """Per cell: its signed digits or null, its unit, and whether it spells a missing value."""
+    checkpoint()
+    text = fold_all(cells)
+    digits, unit = text, pl.Series([""]).new_from_index(0, len(text))
+    missing = text.str.contains(spelling.MISSING)
+    if missing.all():
+        digits = text.clear(len(text))
+    elif not (bare := text.str.contains(f"{_POINT}|{_COMMA}")).all():
+        digits = text.set(~bare, None)
+        if len(rows := (~bare & ~missing).arg_true()):
+            dressed = _undress(text.gather(rows))
+            digits, unit = (
+                digits.scatter(rows, dressed["digits"]),
+                unit.scatter(rows, dressed["unit"]),
+            )
+    return pl.DataFrame({"digits": digits, "unit": unit, "missing": missing})
+
+
+def _undress(text: pl.Series) -> pl.DataFrame:
+    parts = text.str.extract_groups(spelling.NUMBER).struct.unnest()
+    signs = pl.concat_str("sign", "inner", "end")
+    return parts.select(
+        digits=pl.when(signs.is_in(["", "+"]))
+        .then("digits")
+        .when(signs.is_in(["-", "▲", "△", "()"]))
+        .then("-" + pl.col("digits")),
+        unit=pl.concat_str("currency", "unit", ignore_nulls=True),
+    )
+
+
+def _add_odd_numbers(reading: Reading, rows: Ints, parts: pl.DataFrame, plain_count: int) -> None:
+    """Keep the cells that share the column's unit. A cell in another unit is a stray."""
+    spellings = dict(parts["unit"].value_counts().rows())
+    meanings = {text: _meaning(text) for text in spellings}
+    units: Counter[str] = Counter()
+    for text, count in spellings.items():
+        units[meanings[text][0]] += count
+    bare = units.pop("", 0) + plain_count
+    reading.unit = max(sorted(units), key=units.__getitem__, default="")
+    if units.total() - units[reading.unit] > 0.1 * (units.total() + bare):
+        reading.problem = f"mixes units ({listed(sorted(units))})"
+    # 12% beside 0.12 may or may not be the same amount, and 5 t among bare numbers is not 5.
+    if units and bare > units.total() and (reading.unit == "%" or len(units) > 1):
+        reading.unit = ""
+
+    kept = [text for text, (unit, _) in meanings.items() if unit in ("", reading.unit)]
+    keep = parts["unit"].is_in(kept)
+    parts = parts.filter(keep)
+    reading.odd_rows, reading.odd_digits = rows[keep.to_numpy()], parts["digits"]
+    reading.stray_rows = np.union1d(reading.stray_rows, rows[~keep.to_numpy()])
+    factors = {text: meanings[text][1] for text in kept}
+    if len(set(factors.values()) | ({1.0} if plain_count else set())) > 1:
+        reading.multipliers = parts["unit"].replace_strict(factors).to_numpy()
+    if reading.unit == "%":
+        fractions = np.flatnonzero((np.abs(reading.values) <= 1) & (reading.values != 0))
+        reading.values[fractions] = np.nan
+        reading.stray_rows = np.union1d(reading.stray_rows, fractions)
+
+
+def _meaning(unit: str) -> tuple[str, float]:
+    """万円 is ten thousand yen."""
+    for word, factor in _MULTIPLIERS.items():
+        if word in unit:
+            return _meaning(unit.replace(word, ""))[0], factor
+    return _SAME_UNITS.get(unit, unit), 1.0
+
+
+def _strays_are_few(reading: Reading, rows: Ints, numbers: int) -> bool:
+    if not len(rows):
+        return True
+    words = reading.cells.gather(rows)
+    # The answers to a multiple-choice question: 1,3 beside 2,4,5.
+    if reading.has_commas and words.str.contains(r"^[0-9]{1,2}(, ?[0-9]{1,2}){2,}$").any():
+        return False
+    if 9 * len(rows) <= numbers or (len(rows) <= 2 and numbers > len(rows)):
+        return True
+    # A measurement with a few marks of its own, such as "<0.5", has many different values.
+    varied = reading.digits.n_unique() >= min(10, max(4, numbers))
+    return varied and (4 * len(rows) <= numbers or words.n_unique() <= 3)

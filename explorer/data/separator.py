@@ -1,0 +1,77 @@
+"""Which character separates the cells."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from explorer.data.spelling import Shape, shape_of
+from explorer.data.split import records
+
+SEPARATORS = ("\t", ";", ",", "|", "，", " ")  # on a tie, the earlier one
+# Splits nothing, for a file of one column.
+NO_SEPARATOR = "\x1f"
+
+_SAMPLE_BYTES = 1 << 16
+_SAMPLE_ROWS = 120
+# What is left in a cell when a line was split on the wrong character.
+_LEFTOVER = re.compile(r'[\t;|"]|,(?! )|[0-9], [-0-9]')
+_COMMA_NUMBER = re.compile(r"[-+]?[0-9]+(,[0-9]+)?|[-+]?[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?")
+
+
+def declared_separator(text: bytes) -> str | None:
+    """The character named by a first line such as `sep=;`, which Excel obeys."""
+    match = re.match(rb'(?i)"?sep=([\t -!#-~])"?[,;\t]*[\r\n]', text)
+    return match[1].decode() if match else None
+
+
+def find_separator(text: bytes) -> str:
+    """The separator that gives the most even rows and the cleanest cells."""
+    sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or _SAMPLE_BYTES * 16]
+    scores = {mark: _score(text, mark) for mark in SEPARATORS if mark.encode() in sample}
+    best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
+    return best if scores.get(best) else NO_SEPARATOR
+
+
+def _score(text: bytes, separator: str) -> float:
+    rows: list[list[str]] = []
+    for record in islice(records(text, separator), 4 * _SAMPLE_ROWS):
+        if record.cells not in ([], [""]) and not record.cells[0].startswith("# "):
+            rows.append(record.cells)
+        if len(rows) >= _SAMPLE_ROWS or (record.end > _SAMPLE_BYTES and len(rows) > 10):
+            break
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths or (separator == "," and _is_one_column_of_numbers(rows)):
+        return 0
+    width, even = widths.most_common(1)[0]
+    split = [row for row in rows if len(row) > 1]
+    cells = [cell for row in split[:: -max(1, len(split) // 12)] for cell in row[:20]]
+    shapes = [shape_of(cell) for cell in cells]
+    values = sum(shape not in (Shape.WORD, Shape.BLANK) for shape in shapes) / len(cells)
+    evenness = even / len(rows)
+    headed = len(rows[0]) == width
+
+    # Prose has commas and spaces too.
+    if separator == " ":
+        numbers = shapes.count(Shape.NUMBER) / len(cells)
+        amounts = all(shape_of(" ".join(row)) is not Shape.WORD for row in rows[1:20])
+        if numbers < 0.3 or evenness < 0.5 or (amounts and len(rows[0]) == 1):
+            return 0
+    elif not (evenness >= 0.8 or (values >= 0.2 and evenness >= 0.25) or (headed and even > 1)) or (len(rows[0]) == 1 and not values and all(row[1].startswith(" ") for row in split)):
+        return 0
+
+    clean = sum(
+        1 if shape is not Shape.WORD else 0.1 if _LEFTOVER.search(cell) else 0.8
+        for cell, shape in zip(cells, shapes, strict=True)
+    )
+    # Spaces must win clearly: they also split "New York" and "12 kg".
+    return (
+        (evenness + len(split) / len(rows)) * clean / len(cells) * (0.7 if separator == " " else 1)
+    )
+
+
+def _is_one_column_of_numbers(rows: list[list[str]]) -> bool:
+    """One name above lines such as 0,435 or 1,200."""
+    lines = [",".join(row) for row in rows[1:]]
+    numbers = sum(bool(_COMMA_NUMBER.fullmatch(line)) for line in lines)
+    words = sum(len(row) == 1 and shape_of(row[0]) is not Shape.NUMBER for row in rows[1:])
+    return len(rows[0]) == 1 and numbers > words and numbers + words == len(lines)

@@ -1,0 +1,139 @@
+"""Workbooks and Parquet files, as grids of text."""
+
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from explorer.data.limits import MAX_CELLS, check_shape, check_size
+from explorer.data.split import Grid
+from explorer.data.wording import listed, quoted
+from explorer.errors import InputError
+from explorer.monitor import checkpoint
+from explorer.parallel import blocks
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+# A sheet with fewer filled cells than this may be a cover or notes, so later ones are looked at.
+_TABLE_CELLS = 30
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>')
+
+
+def read_workbook(
+    path: Path, sheet: str | None, rows: int | None
+) -> tuple[Grid, str, tuple[str, ...]]:
+    """The chosen sheet, or the first that holds a table; its name; and the names of all."""
+    import fastexcel
+
+    try:
+        if zipfile.is_zipfile(path):
+            _check_archive(path)
+        book = fastexcel.read_excel(path.read_bytes())
+        names = tuple(book.sheet_names)
+        if sheet is not None and sheet not in names:
+            raise InputError(
+                f"{path.name} has no sheet {quoted(sheet)}. "
+                f"Choose one of {listed([quoted(name) for name in names], 8)}."
+            )
+        best: tuple[int, str, pl.DataFrame] = (-1, "", pl.DataFrame())
+        for name in names if sheet is None else (sheet,):
+            checkpoint("Reading")
+            cells, visible = _load_sheet(book, name, rows)
+            filled = cells.height * cells.width - sum(column.null_count() for column in cells)
+            merit = (filled if cells.width > 1 else filled // 4) if visible else 0
+            if merit > best[0]:
+                best = (merit, name, cells)
+            if merit >= _TABLE_CELLS:
+                break
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,  # An encrypted archive, or an unknown compression.
+    ) as error:
+        raise InputError(
+            f"{path.name} is not a workbook that can be read: it may be damaged, protected by a "
+            "password, or another kind of archive. Save it again as .xlsx or CSV."
+        ) from error
+    _, name, cells = best
+    if cells.is_empty():
+        raise InputError(f"{path.name} is empty on this sheet. Choose one that has rows of data.")
+    return Grid(cells, np.arange(1, cells.height + 1)), name, names
+
+
+def _check_archive(path: Path) -> None:
+    """The reader allocates a sheet's whole rectangle, so one far cell could exhaust memory."""
+    with zipfile.ZipFile(path) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()), unpacked=True)
+        for member in archive.infolist():
+            if "worksheets/" not in member.filename:
+                continue
+            letters, last_row = {b"A"}, 1
+            with archive.open(member) as xml:
+                tail = b""
+                while block := xml.read(1 << 18):
+                    checkpoint("Reading")
+                    if found := _FILLED_CELL.findall(tail + block):
+                        letters.update(column for column, _ in found)
+                        last_row = max(last_row, int(found[-1][1]))
+                    tail = block[-100:]
+            width = 0
+            for letter in max(letters, key=lambda column: (len(column), column)):
+                width = 26 * width + letter - ord("A") + 1
+            if last_row * width > MAX_CELLS // 4:
+                raise InputError(
+                    f"A sheet of {path.name} spans {last_row:,} rows and {width:,} columns, over "
+                    f"the limit of {MAX_CELLS // 4:,} cells. Clear stray cells, or save it as CSV."
+                )
+
+
+def _load_sheet(book: "ExcelReader", name: str, rows: int | None) -> tuple[pl.DataFrame, bool]:
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes="string")
+    texts = sheet.to_polars()
+    checkpoint("Reading")
+    # As text, numbers come rounded to nine decimals, so they are fetched as numbers too.
+    numbers = book.load_sheet(
+        name, header_row=None, skip_rows=0, n_rows=rows, dtypes="float"
+    ).to_polars()
+    columns = []
+    for index, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        checkpoint("Reading")
+        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
+        exact = number.cast(pl.String).zip_with(rounded, text) if rounded.any() else text
+        columns.append(exact.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").alias(str(index)))
+    return pl.DataFrame(columns), sheet.visible == "visible"
+
+
+def read_parquet(path: Path, rows: int | None) -> tuple[Grid, list[str]]:
+    """The cells and the column names."""
+    try:
+        source = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+        schema = source.collect_schema()
+        height = source.select(pl.len()).collect().item()
+        check_shape(height, len(schema))
+        parts = []
+        for block in blocks(min(height, rows or height), max(1000, 2_000_000 // (len(schema) + 1))):
+            checkpoint("Reading", 0.7 * block.start / height)
+            part = source.slice(block.start, block.stop - block.start).collect()
+            parts.append(pl.DataFrame([_as_text(c).alias(str(i)) for i, c in enumerate(part)]))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(
+            f"{path.name} is a damaged or incomplete Parquet file. Copy or export it again."
+        ) from error
+    if not parts:
+        raise InputError(f"{path.name} is empty. Open a file that has rows of data.")
+    cells = pl.concat(parts)
+    names = ["" if name.startswith("__index_level_") else name for name in schema]
+    return Grid(cells, np.arange(1, cells.height + 1), loose=False), names
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+        return pl.Series([None if v is None else str(v) for v in column.to_list()], dtype=pl.String)
+    return column.cast(pl.String)
