@@ -86,7 +86,7 @@ class Details:
             tuple(self._row(point, leading) for point in self._typical(cluster, inside)),
             self._make_up(inside, rest),
             sampled,
-            f"Drawn from a sample of {len(inside) + len(rest):,} rows." * sampled,
+            (f"Drawn from a sample of {len(inside) + len(rest):,} rows." if sampled else ""),
         )
 
     def _histogram(self, feature: int, inside: Ints, rest: Ints) -> Histogram:
@@ -180,11 +180,10 @@ def _shares(column: str, inside: Ints, rest: Ints, names: list[str]) -> tuple[fl
     there = other / other.sum() if other.any() else np.full(len(names), np.nan)
     common = [code for code in np.argsort(-own, kind="stable")[:6] if own[code]]
     shares = tuple(Share(names[code], float(here[code]), float(there[code])) for code in common)
-    text = ", ".join(
-        f"{share.value} {percent(share.inside)}"
-        + (f" ({percent(share.rest)}{' in the rest' * (not place)})" if other.any() else "")
-        for place, share in enumerate(shares[:3])
-    )
+    parts = [f"{share.value} {percent(share.inside)}" for share in shares[:3]]
+    for place in range(len(parts) if other.any() else 0):
+        parts[place] += f" ({percent(shares[place].rest)}{'' if place else ' in the rest'})"
+    text = ", ".join(parts)
     return float(np.nan_to_num(np.abs(here - there).max())), MakeUp(column, text, shares)
 
 

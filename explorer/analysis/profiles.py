@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.result import Result
-from explorer.analysis.units import FileUnits, percent, plain_number
+from explorer.analysis.summary import counted
+from explorer.analysis.units import FileUnits, percent, plain_number, unit_terms
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
 from explorer.core.bisection.describe import describe
-from explorer.core.criteria import unit_rows
-from explorer.core.groups import composite_vectors, row_blocks, sample_clusters
+from explorer.core.criteria import composites
+from explorer.core.groups import row_blocks, sample_clusters
 from explorer.monitor import checkpoint
 
 HEAT_COLUMNS = 40
@@ -101,15 +102,18 @@ def _of_table(result: Result) -> Profiles:
                 leaders[-1].tolist(), figures[leaders[-1], cluster].tolist(), strict=True
             )
         )
-        sentence = f"{_opening(size, total, 'row')}{_traits(ranked, size, size == total)}."
+        sentence = f"{_opening(size, total, 'row')}{_traits(_one_per_column(ranked, units), size, size == total)}."
         clusters.append(ClusterProfile(size, size / total, sentence, ranked))
 
     columns = np.arange(len(names)) if len(names) <= HEAT_COLUMNS else _in_turn(leaders)
     sampled = len(sample) < total
     notes = [
-        f"Medians are from a sample of {len(sample):,} rows; means are exact." * sampled,
-        f"The heat map shows the {len(columns)} most telling of {len(names):,} columns."
-        * (len(columns) < len(names)),
+        (f"Medians are from a sample of {len(sample):,} rows; means are exact." if sampled else ""),
+        (
+            f"The heat map shows the {len(columns)} most telling of {len(names):,} columns."
+            if len(columns) < len(names)
+            else ""
+        ),
     ]
     return Profiles(
         tuple(clusters),
@@ -122,9 +126,7 @@ def _of_table(result: Result) -> Profiles:
 
 
 def _of_documents(result: Result) -> Profiles:
-    names, labels, space = result.features.names, result.fit.labels, result.space
-    as_clustered = space.metric == "cosine" and not space.components
-    points = space.points if as_clustered else unit_rows(result.features.matrix)
+    names, labels, points = result.features.names, result.fit.labels, unit_terms(result)
     total, clusters, leaders = int(result.sizes.sum()), [], []
     for size, terms in zip(result.sizes.tolist(), describe(points, labels), strict=True):
         checkpoint()
@@ -134,7 +136,9 @@ def _of_documents(result: Result) -> Profiles:
             for ranked in (terms.descriptive, terms.discriminating)
         )
         topic = _listed([f"“{term}”" for term, _ in descriptive[:5]])
-        sentence = _opening(size, total, "document") + f" marked by {topic}" * bool(topic) + "."
+        sentence = (
+            _opening(size, total, "document") + (f" marked by {topic}" if topic else "") + "."
+        )
         clusters.append(
             ClusterProfile(
                 size,
@@ -153,7 +157,7 @@ def _of_documents(result: Result) -> Profiles:
     for rows in row_blocks(points, len(columns)):
         part = points[rows][:, columns]
         part = part if isinstance(part, np.ndarray) else part.toarray()
-        sums += composite_vectors(part, labels[rows], len(clusters))
+        sums += composites(part, labels[rows], len(clusters))
         squares += (part[labels[rows] >= 0] ** 2).sum(axis=0)
     means, overall = sums / result.sizes[:, None], sums.sum(axis=0) / total
     heat = (means - overall) / np.sqrt(np.maximum(squares / total - overall**2, 1e-12))
@@ -174,19 +178,31 @@ def _in_turn(leaders: list[Ints] | list[list[int]]) -> Ints:
 def _opening(size: int, total: int, noun: str) -> str:
     if size == total:
         return f"All {size:,} {noun}s" if size > 1 else f"One {noun}"
-    return f"{size:,} {noun}{'s' * (size > 1)} ({percent(size / total)})"
+    return f"{counted(size, noun)} ({percent(size / total)})"
 
 
-def _traits(ranked: tuple[FeatureProfile, ...], size: int, alone: bool) -> str:
-    known = [feature for feature in ranked if not np.isnan(feature.mean)]
+def _one_per_column(ranked: tuple[FeatureProfile, ...], units: FileUnits) -> list[FeatureProfile]:
+    """Of a column's categories, the one that the cluster has more of says it best."""
+    chosen: dict[str, FeatureProfile] = {}
+    for feature in ranked:
+        if not np.isnan(feature.mean):
+            held = chosen.setdefault(column := units.column(feature.feature), feature)
+            if held.effect < 0 and feature.effect >= _TELLING:
+                chosen[column] = feature
+    return list(chosen.values())
+
+
+def _traits(known: list[FeatureProfile], size: int, alone: bool) -> str:
     telling = [feature for feature in known if abs(feature.effect) >= _TELLING][:_CLAUSES]
     if telling:
         clauses = [_difference(feature, size, not place) for place, feature in enumerate(telling)]
         return f" with {_listed(clauses)}"
     levels = _listed([f"{feature.name} {_level(feature)}" for feature in known[:_CLAUSES]])
+    if not levels:
+        return ""
     if alone:
-        return f", with {'average ' * (size > 1)}{levels}" * bool(levels)
-    return " near the overall average" + f", with {levels}" * bool(levels)
+        return f", with average {levels}" if size > 1 else f", with {levels}"
+    return f" near the overall average, with {levels}"
 
 
 def _level(feature: FeatureProfile) -> str:
@@ -194,14 +210,21 @@ def _level(feature: FeatureProfile) -> str:
 
 
 def _difference(feature: FeatureProfile, size: int, first: bool) -> str:
-    elsewhere = " for the rest" * first
+    elsewhere = " for the rest" if first else ""
     if feature.is_share:
-        word = "more often" if feature.effect > 0 else "less often"
-        return f"{feature.name} {word} ({percent(feature.mean)} vs {percent(feature.rest_mean)}{elsewhere})"
-    inside, rest, measure = feature.mean, feature.rest_mean, "average " * (first and size > 1)
+        word = "higher" if feature.effect > 0 else "lower"
+        shares = f"{percent(feature.mean)} vs {percent(feature.rest_mean)}"
+        return f"a {word} share of {feature.name} ({shares}{elsewhere})"
+    inside, rest, measure = (
+        feature.mean,
+        feature.rest_mean,
+        ("average " if first and size > 1 else ""),
+    )
     if feature.wild and (feature.median - feature.rest_median) * feature.effect > 0:
         inside, rest, measure = feature.median, feature.rest_median, "median "
-    word = "much " * (abs(feature.effect) >= _STRIKING) + ("higher" if inside > rest else "lower")
+    word = ("much " if abs(feature.effect) >= _STRIKING else "") + (
+        "higher" if inside > rest else "lower"
+    )
     figures = f"{plain_number(inside, rest)} vs {plain_number(rest, inside)}"
     return f"{word} {feature.name} ({measure}{figures}{elsewhere})"
 

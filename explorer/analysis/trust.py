@@ -74,7 +74,7 @@ def silhouettes(result: Result) -> Silhouettes:
     order = np.argsort(4.0 * labels - values)
     total = int(result.sizes.sum())
     sampled = len(points) < total
-    note = f"Estimated from a sample of {len(points):,} of the {total:,} rows." * sampled
+    note = f"Estimated from a sample of {len(points):,} of the {total:,} rows." if sampled else ""
     mean = _by_size(means, result.sizes)
     return Silhouettes(
         mean, means, points[order], labels[order], values[order], metric, sampled, note

@@ -4,31 +4,49 @@ import math
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints
-from explorer.data.features import Features
+from explorer.analysis.result import Result
+from explorer.arrays import Bools, Floats, Ints, Matrix
+from explorer.core.criteria import unit_rows
+from explorer.data.features import ColumnEncoder, Features
+from explorer.data.roles import categories
 from explorer.data.table import Table
 
 
 class FileUnits:
-    """Reads a feature back from the table, or from the matrix if no column of numbers holds it."""
+    """Reads features back from the table that they were made from."""
 
-    def __init__(self, table: Table | None, features: Features) -> None:
-        self._features = features
-        columns = table.columns if table and not features.documents else ()
-        self._numbers = {c.name: c.numbers for c in columns if c.numbers is not None}
+    def __init__(self, table: Table, features: Features) -> None:
+        self._table, self._features = table, features
+        sources = features.encoder.sources if isinstance(features.encoder, ColumnEncoder) else ()
+        self._columns = [source.column for source in sources for _ in source.names]
+        self._numbers = {c.name: c.numbers for c in table.columns if c.numbers is not None}
+        self._missing: dict[str, Bools] = {}
+
+    def column(self, feature: int) -> str:
+        return self._columns[feature]
 
     def is_measured(self, feature: int) -> bool:
-        """False for a term, and for the yes-or-no column of a category."""
-        return self._features.names[feature] in self._numbers
+        """False for a term, and for the yes-or-no feature of a category."""
+        return not self._features.documents and self.column(feature) in self._numbers
 
     def values(self, feature: int, points: Ints | slice = slice(None)) -> Floats:
-        """Per point: a measurement (NaN if imputed), 0 or 1 for a category, or a term's weight."""
+        """Per point: a measurement, 0 or 1 for a category, or a term's weight. NaN if imputed."""
         matrix = self._features.matrix
-        if self.is_measured(feature):
-            return self._numbers[self._features.names[feature]][self._features.rows[points]]
-        if isinstance(matrix, np.ndarray):
-            return matrix[points, feature]
-        return matrix[:, [feature]].toarray()[points, 0]
+        if self._features.documents:
+            return matrix[:, [feature]].toarray()[points, 0]
+        column, rows = self.column(feature), self._features.rows[points]
+        if column in self._numbers:
+            return self._numbers[column][rows]
+        if column not in self._missing:
+            self._missing[column] = categories(self._table, column)[0] < 0
+        return np.where(self._missing[column][rows], np.nan, matrix[points, feature])
+
+
+def unit_terms(result: Result) -> Matrix:
+    """Documents as unit vectors over their terms, even if components were clustered."""
+    space = result.space
+    as_clustered = space.metric == "cosine" and not space.components
+    return space.points if as_clustered else unit_rows(result.features.matrix)
 
 
 def plain_number(value: float, beside: float = math.nan) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.result import Space
-from explorer.analysis.units import FileUnits, plain_number
+from explorer.analysis.units import FileUnits
 from explorer.arrays import Floats, Ints
 from explorer.core.embedding import embed
 from explorer.core.groups import sample_clusters, sample_rows
@@ -44,13 +44,14 @@ def project(
 ) -> Projection:
     """A view of one of the KINDS. "separation" needs `labels`; "columns", `columns` and `table`."""
     if kind == "columns" or (len(features.names) == 1 and table is not None):
+        assert table is not None
         pair = columns if columns and kind == "columns" else (0, min(1, len(features.names) - 1))
         return _two_columns(features, space, table, pair)
     if kind == "embedding":
         return _embedding(space)
     if kind == "separation" and labels is not None and labels.max() > 0:
         return _separation(features, space, labels)
-    note = "There are no clusters to separate, so these are the main axes." * (kind != "pca")
+    note = "There are no clusters to separate, so these are the main axes." if kind != "pca" else ""
     return _principal(features, space, note)
 
 
@@ -89,7 +90,7 @@ def _separation(features: Features, space: Space, labels: Ints) -> Projection:
         for axis, share in enumerate(axes.explained)
     ]
     sampled = len(chosen) < np.count_nonzero(labels >= 0)
-    notes = [f"The axes were fitted on a sample of {len(chosen):,} rows."] * sampled
+    notes = [f"The axes were fitted on a sample of {len(chosen):,} rows."] if sampled else []
     return _linear(features, space, axes, titles, None, notes)
 
 
@@ -128,7 +129,7 @@ def _leading(features: Features, weights: Floats) -> Loadings:
 
 
 def _two_columns(
-    features: Features, space: Space, table: Table | None, pair: tuple[int, int]
+    features: Features, space: Space, table: Table, pair: tuple[int, int]
 ) -> Projection:
     units = FileUnits(table, features)
     xy = np.empty((len(features.rows), 2), np.float32)
@@ -136,7 +137,7 @@ def _two_columns(
     for axis, feature in enumerate(pair):
         checkpoint()
         values, slope = units.values(feature), None
-        if units.is_measured(feature):
+        if not features.documents:
             scaled = features.matrix[:, feature]
             missing = np.isnan(values)
             slope = _slope(scaled, values, missing)
@@ -145,10 +146,10 @@ def _two_columns(
                 values = np.where(missing, _imputed(scaled, values, missing), values)
         origin = _origin(values)
         xy[:, axis] = values - origin
-        shift = f" {'−' if origin > 0 else '+'} {plain_number(abs(origin), abs(origin) + 1)}"
-        titles.append(features.names[feature] + shift * (origin != 0))
+        shift = f" {'−' if origin > 0 else '+'} {abs(origin):,.0f}" if origin else ""
+        titles.append(features.names[feature] + shift)
         slopes.append(slope)
-    note = "Missing cells are drawn at their imputed value." * imputed
+    note = "Missing cells are drawn at their imputed value." if imputed else ""
     if len(features.names) == 1:
         return _strip(xy[:, 0], titles[0])
     across, up = slopes

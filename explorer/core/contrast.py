@@ -49,7 +49,7 @@ def fences(values: Floats) -> tuple[float, float]:
     sample = np.sort(sample[~np.isnan(sample)])
     if not len(sample):
         return -np.inf, np.inf
-    tail = max(len(sample) // 50, len(sample) >= 10)
+    tail = max(len(sample) // 50, 1) if len(sample) >= 10 else 0
     low, high = sample[tail], sample[-1 - tail]
     span = 2 * (high - low) if high > low else np.inf
     return float(low - span), float(high + span)

@@ -1,4 +1,4 @@
-"""Samples, blocks and per-cluster sums of dense or sparse rows."""
+"""Samples, blocks and orders of rows. Needs only NumPy, so the child process starts quickly."""
 
 from collections.abc import Iterator
 
@@ -21,15 +21,6 @@ def row_blocks(matrix: Matrix, outputs: int = 1) -> Iterator[slice]:
         yield block
 
 
-def squared_norms(matrix: Matrix) -> Floats:
-    norms = np.empty(matrix.shape[0])
-    for rows in row_blocks(matrix):
-        part = matrix[rows]
-        dense = isinstance(part, np.ndarray)
-        norms[rows] = np.einsum("ij,ij->i", part, part) if dense else part.power(2).sum(axis=1)
-    return norms
-
-
 def group_sums(points: Floats, labels: Ints, count: int, centre: Floats | float = 0.0) -> Floats:
     """The sum of each group's dense rows, less `centre`. Labels run from 0 to `count - 1`."""
     width = points.shape[1]
@@ -38,24 +29,6 @@ def group_sums(points: Floats, labels: Ints, count: int, centre: Floats | float 
         cells = labels[rows, None].astype(np.intp) * width + np.arange(width)
         np.add.at(sums, cells.ravel(), (points[rows] - centre).ravel())
     return sums.reshape(count, width)
-
-
-def composite_vectors(points: Matrix, labels: Ints, count: int) -> Matrix:
-    """The sum of each cluster's rows, sparse if they are. Rows labelled -1 are left out."""
-    if isinstance(points, np.ndarray):
-        return group_sums(points, labels + 1, count + 1)[1:]
-    from scipy import sparse
-
-    members = sample_clusters(labels, len(labels), 0)
-    parts = []
-    for rows in row_blocks(points):
-        chosen = members[rows]
-        cells = (np.ones(len(chosen)), (labels[chosen], np.arange(len(chosen))))
-        parts.append(sparse.csr_array(cells, (count, len(chosen))) @ points[chosen])
-    while len(parts) > 1:
-        checkpoint()
-        parts.append(parts.pop(0) + parts.pop(0))
-    return parts[0]
 
 
 def sample_rows(count: int, wanted: int, seed: int = 0) -> Ints:
@@ -70,6 +43,13 @@ def order_by_label(labels: Ints) -> Ints:
     # NumPy sorts 16-bit keys by radix, in linear time.
     short = labels.size == 0 or labels.max() <= np.iinfo(np.int16).max
     return np.argsort(labels.astype(np.int16) if short else labels, kind="stable")
+
+
+def members_of(labels: Ints, count: int) -> list[Ints]:
+    """Each cluster's rows, ascending, after the rows labelled -1."""
+    return np.split(
+        order_by_label(labels), np.cumsum(np.bincount(labels + 1, minlength=count))[:count]
+    )
 
 
 def sample_clusters(labels: Ints, wanted: int, least: int, seed: int = 0) -> Ints:

@@ -16,7 +16,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
 
 from explorer.arrays import Floats, Ints
-from explorer.core.groups import composite_vectors, sample_rows, squared_norms
+from explorer.core.groups import group_sums, sample_rows
 from explorer.core.rivals import RIVALS, RivalFit
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
@@ -59,7 +59,7 @@ def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
         rule = "BIC" if key == "gmm" else "silhouette"
         notes = (f"The count was chosen by {rule}, from up to {_MOST_CLUSTERS} clusters.",)
 
-    errors = squared_norms(points - model["centres"][labels]) * (labels >= 0)
+    errors = np.square(points - model["centres"][labels]).sum(axis=1) * (labels >= 0)
     members = np.flatnonzero(labels >= 0)
     members = members[np.lexsort((errors[members], labels[members]))]
     centrals = members[np.searchsorted(labels[members], np.arange(count))]
@@ -128,9 +128,13 @@ def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
         "precisions": fitted.precisions_cholesky_,
     }
     notes = [
-        f"The mixture was fitted on a sample of {len(sample):,} rows." * (sample is not points),
-        "With so many columns, the mixture ignores their correlations." * (not full),
-        "The mixture had not settled after 100 iterations." * (not fitted.converged_),
+        (
+            f"The mixture was fitted on a sample of {len(sample):,} rows."
+            if sample is not points
+            else ""
+        ),
+        ("With so many columns, the mixture ignores their correlations." if not full else ""),
+        ("The mixture had not settled after 100 iterations." if not fitted.converged_ else ""),
     ]
     return _Found(_mixture(model, points)[0], model, fitted.n_iter_, tuple(filter(None, notes)))
 
@@ -195,7 +199,7 @@ def _best_count(points: Floats, label: Callable[[int], Ints]) -> int:
 
 
 def _with_centres(points: Floats, labels: Ints, keep_points: bool = False) -> _Found:
-    sums = composite_vectors(points, labels, labels.max() + 1)
+    sums = group_sums(points, labels + 1, labels.max() + 2)[1:]
     model = {"centres": sums / np.bincount(labels + 1)[1:, None]}
     return _Found(labels, model | {"points": points} if keep_points else model)
 

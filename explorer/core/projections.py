@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.groups import group_sums, row_blocks, sample_rows, squared_norms
+from explorer.core.criteria import row_squares
+from explorer.core.groups import group_sums, row_blocks, sample_rows
 from explorer.monitor import checkpoint
 
 EXACT_SIDE = 400  # a dense matrix with no more rows or columns than this is decomposed exactly
@@ -57,7 +58,8 @@ def principal_axes(matrix: Matrix, count: int) -> Axes:
         sample, shift = sample - centre, np.zeros(columns)
     else:
         shift = centre
-    total = squared_norms(sample).sum() - sample.shape[0] * (shift @ shift)
+    # Shaving the squares stops rounding from passing for variance between equal rows.
+    total = row_squares(sample).sum() - (1 + 1e-13) * sample.shape[0] * (shift @ shift)
     width = rows if dense and rows <= EXACT_SIDE else min(count + _SPARE_AXES, sample.shape[0])
     vectors, variances = _truncated_svd(sample, shift, width)
     return _axes(vectors, variances, total, centre, count, sampled=rows > wanted)
@@ -92,10 +94,13 @@ def separating_axes(points: Floats, labels: Ints) -> Axes:
 
 
 def _column_means(matrix: Matrix) -> Floats:
+    # Measured from a typical row, a constant column's mean is exact and leaves it no variance.
+    dense = isinstance(matrix, np.ndarray)
+    origin = np.median(matrix[:5], axis=0) if dense else 0.0
     sums = np.zeros(matrix.shape[1])
     for rows in row_blocks(matrix):
-        sums += np.ones(rows.stop - rows.start) @ matrix[rows]
-    return sums / matrix.shape[0]
+        sums += np.ones(rows.stop - rows.start) @ (matrix[rows] - origin if dense else matrix[rows])
+    return origin + sums / matrix.shape[0]
 
 
 def _scatter(points: Floats, centre: Floats) -> Floats:

@@ -3,12 +3,14 @@
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.groups import composite_vectors, sample_clusters, sample_rows, squared_norms
+from explorer.core.criteria import composites, row_squares
+from explorer.core.groups import sample_clusters, sample_rows
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 
 _PAIRS = 100_000_000  # the distances that may be taken: every pair of 10,000 rows
 _SAMPLE = 5_000
+_COSINE_ROWS, _COSINE_CELLS = 20_000, 4_000_000
 
 
 def silhouette_values(points: Matrix, labels: Ints, metric: str) -> tuple[Ints, Floats]:
@@ -24,8 +26,9 @@ def silhouette_values(points: Matrix, labels: Ints, metric: str) -> tuple[Ints, 
     least = int(np.clip(_SAMPLE // len(sizes), 4, 50))
     if metric == "cosine":
         # Cosines add up, so a cluster's summed rows give exact means.
-        measured = sample_clusters(labels, min(200_000, int(budget / len(sizes))), least)
-        measured = measured[sample_rows(len(measured), max(_SAMPLE, int(budget / len(sizes))))]
+        wanted = max(200, int(min(_COSINE_ROWS, _COSINE_CELLS / max(len(sizes), width))))
+        measured = sample_clusters(labels, wanted, max(1, min(least, wanted // len(sizes))))
+        measured = measured[sample_rows(len(measured), 2 * wanted)]
         return measured, _cosine_silhouettes(points, labels, sizes, measured)
     whole = sizes.sum() ** 2 <= budget
     others = sample_clusters(
@@ -41,7 +44,7 @@ def _euclidean_silhouettes(points: Matrix, labels: Ints, measured: Ints) -> Floa
         points = points - np.median(points[:: 1 + len(points) // 500], axis=0)
     sizes = np.bincount(labels)
     starts = np.cumsum(sizes) - sizes
-    norms = squared_norms(points)
+    norms = row_squares(points)
     across = -2 * (points.T if dense else points.T.tocsr())
     values = np.empty(len(measured))
     for block in blocks(len(measured), max(4, 250_000 // len(labels))):
@@ -57,18 +60,19 @@ def _euclidean_silhouettes(points: Matrix, labels: Ints, measured: Ints) -> Floa
 
 
 def _cosine_silhouettes(points: Matrix, labels: Ints, sizes: Ints, measured: Ints) -> Floats:
-    composites = composite_vectors(points, labels, len(sizes)).T
-    dense = isinstance(points, np.ndarray)
-    composites = composites if dense else composites.tocsr()
-    values = np.empty(len(measured))
-    for block in blocks(len(measured), int(np.clip(50_000 // len(sizes), 4, 2_000))):
-        checkpoint("Measuring silhouettes", block.start / len(measured))
-        part, own = points[measured[block]], labels[measured[block]]
-        sums = sizes - (part @ composites if dense else (part @ composites).toarray())
-        sums[np.arange(len(own)), own] -= 1 - squared_norms(part)
-        # What rounding leaves of a zero distance would give identical rows any silhouette.
-        values[block] = _from_sums(np.where(sums > 1e-12 * sizes, sums, 0), own, sizes)
-    return values
+    totals = composites(points, labels, len(sizes))
+    checkpoint()
+    dense, sample, own = isinstance(points, np.ndarray), points[measured], labels[measured]
+    across = sample.T if dense else sample.T.tocsr()
+    sums = np.empty((len(measured), len(sizes)))
+    for block in blocks(len(sizes), max(1, (500_000 if dense else 50_000) // len(measured))):
+        checkpoint("Measuring silhouettes", block.start / len(sizes))
+        cosines = totals[block] @ across
+        sums[:, block] = sizes[block] - (cosines if dense else cosines.toarray()).T
+    sums[np.arange(len(own)), own] -= 1 - row_squares(sample)
+    # What rounding leaves of a zero distance would give identical rows any silhouette.
+    sums[sums <= 1e-12 * sizes] = 0
+    return _from_sums(sums, own, sizes)
 
 
 def _from_sums(sums: Floats, own: Ints, sizes: Ints) -> Floats:

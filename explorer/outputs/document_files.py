@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from explorer.analysis.result import Result
-from explorer.arrays import Floats, Matrix
+from explorer.analysis.units import unit_terms
+from explorer.arrays import Floats
 from explorer.core.bisection.assign import ranked
-from explorer.core.criteria import unit_rows
-from explorer.core.groups import composite_vectors, order_by_label, squared_norms
+from explorer.core.criteria import composites, unit_rows
+from explorer.core.groups import members_of
 from explorer.data.documents import bayon, cluto
 from explorer.data.features import Features
 from explorer.data.roles import row_names
@@ -24,7 +25,7 @@ def write_clusters(result: Result, path: Path, with_cosines: bool) -> None:
 
 
 def write_centroids(result: Result, path: Path) -> None:
-    bayon.write_centroids(path, _unit_terms(result), result.fit.labels, result.features.names)
+    bayon.write_centroids(path, unit_terms(result), result.fit.labels, result.features.names)
 
 
 def write_cluto(result: Result, path: Path) -> None:
@@ -45,22 +46,14 @@ def write_ranked(result: Result, table: Table, features: Features, path: Path) -
     bayon.write_assignments(path, ids, clusters, cosines)
 
 
-def _unit_terms(result: Result) -> Matrix:
-    space = result.space
-    as_clustered = space.metric == "cosine" and not space.components
-    return space.points if as_clustered else unit_rows(result.features.matrix)
-
-
 def _cosines(result: Result) -> Floats:
     """Between each point and its cluster's centroid, over the terms, whatever was clustered."""
     if can_rank(result):
         return result.fit.membership
-    points, labels = _unit_terms(result), result.fit.labels
-    composites = composite_vectors(points, labels, result.cluster_count)
-    lengths = np.sqrt(np.maximum(squared_norms(composites), 1e-300))
-    order, cosines = order_by_label(labels), np.zeros(len(labels))
-    members = np.split(order, len(order) - np.cumsum(result.sizes[::-1])[::-1])[1:]
-    for cluster, rows in enumerate(members):
+    points, labels = unit_terms(result), result.fit.labels
+    centroids = unit_rows(composites(points, labels, result.cluster_count))
+    cosines = np.zeros(len(labels))
+    for cluster, rows in enumerate(members_of(labels, result.cluster_count)[1:]):
         checkpoint()
-        cosines[rows] = points[rows] @ composites[[cluster]].toarray()[0] / lengths[cluster]
+        cosines[rows] = points[rows] @ centroids[[cluster]].toarray()[0]
     return cosines

@@ -11,7 +11,7 @@ import polars as pl
 from explorer.analysis.result import Result
 from explorer.analysis.summary import headline
 from explorer.arrays import Floats, Ints
-from explorer.core.groups import order_by_label
+from explorer.core.groups import members_of
 from explorer.data.features import Features
 from explorer.data.table import Table
 from explorer.data.write import safe_file_name, with_results, write_csv, write_xlsx
@@ -100,8 +100,7 @@ def _write_workbook(result: Result, path: Path) -> None:
 
 def _write_per_cluster(result: Result, folder: Path) -> None:
     rows, count = _rows(result), result.cluster_count
-    order = order_by_label(result.row_labels)
-    unclustered, *members = np.split(order, len(order) - np.cumsum(result.sizes[::-1])[::-1])
+    unclustered, *members = members_of(result.row_labels, count)
 
     def files() -> Iterator[tuple[str, pl.DataFrame]]:
         for cluster, chosen in enumerate(members):

@@ -107,9 +107,11 @@ def _shown(result: Result, most: int) -> tuple[list[int], str]:
     """The clusters that a section has room for, and a sentence about the others."""
     count = result.cluster_count
     clusters = [c for c in range(count) if c < most or result.given_name(c)]
-    named = " and those with names" * (len(clusters) > most)
-    return clusters, f"Shown are the {most} largest of {count:,} clusters{named}." * (
-        len(clusters) < count
+    named = " and those with names" if len(clusters) > most else ""
+    return clusters, (
+        f"Shown are the {most} largest of {count:,} clusters{named}."
+        if len(clusters) < count
+        else ""
     )
 
 
@@ -149,8 +151,8 @@ def _cards(result: Result, described: Profiles) -> Html:
     key = "Each cluster is drawn in its colour, over the other clusters in grey."
     remarks = note(
         rest,
-        key * (not result.features.documents and result.cluster_count > 1),
-        "Distributions and shares are drawn from a sample of the rows." * sampled,
+        key if not result.features.documents and result.cluster_count > 1 else "",
+        ("Distributions and shares are drawn from a sample of the rows." if sampled else ""),
     )
     return join([tag("h2", "Profiles"), remarks, tag("div.cards", cards)])
 
@@ -175,14 +177,14 @@ def _card(result: Result, cluster: int, profile: ClusterProfile, detail: Cluster
                 tag("b", row.name),
                 " ",
                 row.text[:_EXCERPT],
-                "…" * (len(row.text) > _EXCERPT),
+                ("…" if len(row.text) > _EXCERPT else ""),
             )
             for row in detail.typical[:2]
         ]
         facts.append(("Typical", excerpts))
     else:
         facts.append(("Typical rows", ", ".join(row.name for row in detail.typical[:4])))
-    number = f"cluster {cluster + 1} · " * bool(result.given_name(cluster))
+    number = f"cluster {cluster + 1} · " if result.given_name(cluster) else ""
     return tag(
         "article.card",
         tag("h3", result.title(cluster), tag("small", number + counted(profile.size, "row"))),
@@ -217,7 +219,7 @@ def _heat_map(result: Result, described: Profiles) -> Html:
 def _trust(
     result: Result, widths: Silhouettes, stability: Stability | None, classes: ClassAgreement | None
 ) -> Html:
-    tiles = [("Silhouette" + " (sampled)" * widths.sampled, score(widths.mean))]
+    tiles = [("Silhouette" + (" (sampled)" if widths.sampled else ""), score(widths.mean))]
     remarks = [
         note(
             f"Silhouettes, by {widths.metric.replace('euc', 'Euc')} distance, "
@@ -258,7 +260,11 @@ def _agreement(result: Result, classes: ClassAgreement) -> Html:
     remark = note(
         f"Over the {counted(classes.rows, 'row')} with a cluster and a class.",
         "A perfect match scores 0 for entropy and 1 for the others.",
-        f"The table is cut to the {MAPPED} largest clusters and their main classes." * cut,
+        (
+            f"The table is cut to the {MAPPED} largest clusters and their main classes."
+            if cut
+            else ""
+        ),
     )
     return join(
         [tag("h3", f"Agreement with {classes.column}"), pairs("tiles", tiles), remark, grid]
@@ -272,7 +278,9 @@ def _settings(result: Result, command: str | None) -> Html:
     columns = counted(len(features.names), "term")
     if not features.documents:
         more = len(features.names) - _NAMED_FEATURES
-        columns = ", ".join(features.names[:_NAMED_FEATURES]) + f" and {more:,} more" * (more > 0)
+        columns = ", ".join(features.names[:_NAMED_FEATURES]) + (
+            f" and {more:,} more" if more > 0 else ""
+        )
     chosen = {name: getattr(settings, name) for name in (method.dial, *method.options) if name}
     options = [
         f"{name.replace('_', ' ')}: {('no', 'yes')[value] if isinstance(value, bool) else value}"
@@ -281,7 +289,10 @@ def _settings(result: Result, command: str | None) -> Html:
     ]
     facts = [
         ("Method", method.title),
-        ("Width s", fit.s and f"{fit.s:.6g}" + " (chosen automatically)" * (settings.s is None)),
+        (
+            "Width s",
+            fit.s and f"{fit.s:.6g}" + (" (chosen automatically)" if settings.s is None else ""),
+        ),
         ("Options", ", ".join(options)),
         (
             "Rows",

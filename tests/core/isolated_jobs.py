@@ -1,0 +1,32 @@
+"""What test_isolated.py runs in a child process."""
+
+import os
+import time
+
+from explorer.errors import InputError
+from explorer.monitor import checkpoint
+
+
+def echo(value):
+    print("noise on standard output")
+    return os.getpid(), value
+
+
+def refuse():
+    raise InputError("No.")
+
+
+def crash():
+    os._exit(3)
+
+
+def spin():
+    checkpoint("Working", 0.5)
+    while True:
+        time.sleep(0.001)
+
+
+def stick():
+    """Holds the interpreter in compiled code that looks at no signals."""
+    checkpoint("Working", 0.5)
+    sum(range(10**12))

@@ -1,0 +1,88 @@
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from explorer.core import isolated
+from explorer.core.isolated import Isolated
+from explorer.errors import InputError
+from explorer.monitor import Cancelled, watched
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def children(monkeypatch):
+    started, popen = [], subprocess.Popen
+
+    def start(*arguments, **options):
+        started.append(popen(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", start)
+    return started
+
+
+@pytest.fixture
+def jobs(monkeypatch, children):
+    monkeypatch.syspath_prepend(HERE)
+    runner = Isolated("isolated_jobs")
+    yield runner
+    runner.close()
+    assert all(child.poll() is not None for child in children)
+    assert "explorer-isolated" not in [thread.name for thread in threading.enumerate()]
+
+
+def cancel(jobs, job, during="Working"):
+    def watcher(activity, fraction):
+        if activity and activity.startswith(during):
+            raise Cancelled
+
+    with pytest.raises(Cancelled), watched(watcher):
+        jobs.call(job)
+
+
+def test_one_child_serves_call_after_call_and_passes_errors_on(jobs, children):
+    assert np.array_equal(jobs.call("echo", np.arange(500_000))[1], np.arange(500_000))
+    with pytest.raises(InputError, match="No"):
+        jobs.call("refuse")
+    assert jobs.call("echo", "日本")[1] == "日本"
+    assert len(children) == 1
+
+
+def test_a_cancel_keeps_a_child_that_unwinds_or_is_still_loading(jobs, children, monkeypatch):
+    monkeypatch.setattr(isolated, "GRACE", 20)
+    cancel(jobs, "spin", during="Loading")
+    for value in range(5):
+        cancel(jobs, "spin")
+        assert jobs.call("echo", value)[1] == value
+    assert len(children) == 1
+
+
+def test_a_cancel_kills_a_child_that_does_not_unwind(jobs, children):
+    cancel(jobs, "stick")
+    assert children[0].poll() is not None
+    assert jobs.call("echo", 1)[1] == 1
+
+
+def test_a_crash_is_explained_and_the_next_call_works(jobs):
+    with pytest.raises(InputError, match="ended unexpectedly"):
+        jobs.call("crash")
+    assert jobs.call("echo", 1)[1] == 1
+
+
+def test_a_busy_child_ends_when_its_parent_is_gone(jobs, children):
+    def hang_up(activity, fraction):
+        if activity == "Working":
+            children[0].stdin.close()
+
+    with pytest.raises(InputError), watched(hang_up):
+        jobs.call("spin")
+
+
+def test_the_front_of_the_second_opinions_does_not_import_scikit_learn():
+    code = "import sys, explorer.core.embedding; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=HERE.parent.parent)
