@@ -6,7 +6,7 @@ its row.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ class Space:
     points: Matrix  # unit rows when the metric is cosine
     metric: str  # "euclidean" or "cosine"
     components: int = 0  # how many components the features were reduced to; 0 if they were not
+    embed: Callable[[Matrix], Matrix] = lambda matrix: matrix  # features -> points
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""A module per method. `registry` lists them."""

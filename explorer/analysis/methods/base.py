@@ -1,0 +1,64 @@
+"""What the pipeline asks of a method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from explorer.analysis.history import Step
+from explorer.analysis.result import Fit, Space
+from explorer.analysis.settings import Settings
+from explorer.arrays import Floats, Ints, Matrix
+from explorer.data.features import Features
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What lies along the method's slider."""
+
+    low: float
+    high: float
+    positions: tuple[float, ...] = ()
+    heights: tuple[float, ...] = ()
+    height_name: str = ""
+    best: tuple[tuple[float, int], ...] = ()  # position and cluster count, best first
+    sampled: bool = False
+
+
+# A Fit among the steps is a quick look that is no part of the run's history.
+Steps: TypeAlias = Generator[Step | Survey | Fit, None, Fit]
+
+
+class Solver(ABC):
+    """A method at work on one space. It keeps whatever makes the next run quicker."""
+
+    # The settings that cannot change without starting afresh.
+    fixed: tuple[str, ...] = ()
+
+    def __init__(self, space: Space, settings: Settings) -> None:
+        self.space = space
+
+    @staticmethod
+    @abstractmethod
+    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
+        """The metric, and the number of components to reduce the features to (0 for none)."""
+
+    @abstractmethod
+    def run(self, settings: Settings, live: bool) -> Steps:
+        """Cluster. With `live`, someone is watching, so a quick look is worth its time."""
+
+    @staticmethod
+    @abstractmethod
+    def assign(model: Mapping[str, np.ndarray], points: Matrix, /) -> tuple[Ints, Floats]:
+        """The labels and memberships of new points."""
+
+    def survey(self) -> Iterator[Survey]:
+        """Fill in the slider's picture, a little at a time."""
+        return iter(())
+
+
+def count_range(space: Space) -> tuple[int, int]:
+    """The ends of a slider for k. A larger k can be typed."""
+    return 1, max(2, min(space.points.shape[0], 100))

@@ -1,0 +1,92 @@
+"""Repeated bisection in the pipeline."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from explorer.analysis import history
+from explorer.analysis.history import Step
+from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
+from explorer.analysis.result import Fit, Space
+from explorer.analysis.settings import Settings
+from explorer.core.bisection.assign import assign
+from explorer.core.bisection.bisector import BisectionStep, Bisector
+from explorer.core.criteria import CRITERIA
+from explorer.data.features import Features
+
+
+class BisectionSolver(Solver):
+    fixed = ("criterion", "effort", "seed")
+    assign = staticmethod(assign)
+
+    def __init__(self, space: Space, settings: Settings) -> None:
+        super().__init__(space, settings)
+        self._bisector = Bisector(
+            space.points,
+            metric=space.metric,
+            criterion=settings.criterion,
+            effort=settings.effort,
+            seed=settings.seed,
+        )
+        self._name = CRITERIA[self._bisector.criterion]
+        self._gains: tuple[float, ...] = ()
+        self._suggested: tuple[tuple[float, int], ...] = ()
+
+    @staticmethod
+    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
+        return settings.metric or ("cosine" if features.documents else "euclidean"), 0
+
+    def run(self, settings: Settings, live: bool) -> Steps:
+        yield from self.survey()
+        steps = self._bisector.run(settings.k, settings.min_gain)
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration as end:
+                found = end.value
+                break
+            yield self._step(step)
+        if len(found.split_gains) > len(self._gains):
+            self._gains = tuple(found.split_gains.tolist())
+        if settings.k is None and settings.min_gain is None:
+            self._suggested = ((len(found.centrals), len(found.centrals)),)
+        return Fit(
+            found.labels,
+            found.membership,
+            found.centrals,
+            found.criterion,
+            self._name,
+            found.iterations,
+            model=found.model,
+            notes=tuple(found.notes),
+            split_nodes=found.split_nodes,
+            split_gains=found.split_gains,
+            cluster_nodes=found.cluster_nodes,
+        )
+
+    def survey(self) -> Iterator[Survey]:
+        counts = range(2, len(self._gains) + 2)
+        yield Survey(*count_range(self.space), tuple(counts), self._gains, "gain", self._suggested)
+
+    def _step(self, step: BisectionStep) -> Step:
+        figures = {
+            history.CRITERION: step.criterion,
+            history.CLUSTERS: step.clusters,
+            history.MOVED: step.moved,
+            history.SPLIT: step.stage == "split",
+        }
+        return Step(figures, lambda: self._sketch(step))
+
+    def _sketch(self, step: BisectionStep) -> Fit:
+        """The clusters in mid-run: labels alone, with any member standing for its cluster."""
+        labels = step.labels()
+        sizes = np.bincount(labels + 1)[1:]
+        ranks = np.full(len(sizes) + 1, -1, np.int32)
+        ranks[np.argsort(-sizes, kind="stable")] = np.arange(len(sizes))
+        labels = ranks[labels]
+        members = np.zeros(np.count_nonzero(sizes) + 1, np.int64)
+        members[labels] = np.arange(len(labels))
+        return Fit(labels, np.full(len(labels), np.nan), members[:-1], step.criterion, self._name)
+
+
+SOLVER = BisectionSolver

@@ -1,0 +1,139 @@
+"""Convex clustering in the pipeline."""
+
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from explorer.analysis import history
+from explorer.analysis.history import Step
+from explorer.analysis.methods.base import Solver, Steps, Survey
+from explorer.analysis.result import Fit, Space
+from explorer.analysis.settings import Settings
+from explorer.analysis.space import dense_components
+from explorer.core.convex.clusters import assign, partition
+from explorer.core.convex.path import WidthPath
+from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.reduction import suggested_components
+from explorer.core.convex.step import ConvexStep
+from explorer.data.features import Features
+
+T = TypeVar("T")
+
+
+class ConvexSolver(Solver):
+    fixed = ("refine",)
+    assign = staticmethod(assign)
+
+    def __init__(self, space: Space, settings: Settings) -> None:
+        super().__init__(space, settings)
+        self._problem = ConvexProblem(space.points)
+        self._refine = settings.refine
+        self._path = WidthPath(self._problem, refine=settings.refine)
+        self._last: ConvexStep | None = None
+
+    @staticmethod
+    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
+        asked = settings.reduce
+        # A given s is a width in the given columns, so only an automatic one may reduce them.
+        if asked is None and settings.s is None and not features.documents:
+            asked = suggested_components(features.matrix)
+        return "euclidean", dense_components(features, asked)
+
+    def run(self, settings: Settings, live: bool) -> Steps:
+        s, start, note = yield from self._starting_point(settings)
+        if live and settings.solver == "newton" and (look := self._problem.preview(s, start)):
+            self._last = start = look
+            yield self._fit(look, quick=True)
+        for step in self._problem.solve(
+            s, solver=settings.solver, tol=settings.tol, max_iter=settings.max_iter, start=start
+        ):
+            yield self._step(step)
+        if settings.solver == "newton":
+            self._last = step
+        fit = self._fit(step, quick=False)
+        notes = [note] if note else []
+        if step.gap > settings.tol > 0:
+            notes.append(
+                f"Stopped after {step.iteration:,} iterations, at a gap of {step.gap:.1e}."
+            )
+        if fit.outliers is not None and (strays := int(fit.outliers.sum())):
+            notes.append(f"Outliers: {strays:,}. Each is flagged and listed with a near cluster.")
+        return replace(fit, notes=tuple(notes))
+
+    def survey(self) -> Iterator[Survey]:
+        return self._surveying(self._path.explore())
+
+    def _starting_point(
+        self, settings: Settings
+    ) -> Generator[Survey, None, tuple[float, ConvexStep | None, str]]:
+        yield self._survey()
+        if (s := settings.s) is not None:
+            starts = [step for step in (self._last, self._path.nearest(s)) if step]
+            return s, min(starts, key=lambda step: abs(math.log(step.s / s)), default=None), ""
+        if settings.k is None:
+            point, note = (yield from self._surveying(self._path.choose())), ""
+        else:
+            point, note = yield from self._surveying(self._path.for_count(settings.k))
+        return point.s, point.step, note
+
+    def _surveying(
+        self, search: Generator[None, None, T] | Iterator[None]
+    ) -> Generator[Survey, None, T]:
+        while True:
+            try:
+                next(search)
+            except StopIteration as end:
+                yield self._survey()
+                return end.value
+            yield self._survey()
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return self._problem.width_range()
+
+    def _survey(self) -> Survey:
+        return Survey(
+            *self._range,
+            positions=tuple(point.s for point in self._path.points),
+            heights=tuple(point.clusters for point in self._path.points),
+            height_name="clusters",
+            best=tuple((point.s, point.clusters) for point in self._path.best()),
+            sampled=self._path.sampled,
+        )
+
+    def _step(self, step: ConvexStep) -> Step:
+        figures = {
+            history.CRITERION: step.criterion,
+            history.COMPOSITE: np.nan,
+            history.GAP: step.gap,
+            history.CHANGE: step.change,
+            "exemplars": len(step.exemplars),
+            "largest_weight": float(step.weights.max()),
+            history.PREVIEW: step.preview,
+        }
+        return Step(figures, lambda: self._fit(step, quick=True), step.exemplars, step.weights)
+
+    def _fit(self, step: ConvexStep, quick: bool) -> Fit:
+        found = partition(self._problem, step, refine=self._refine, quick=quick)
+        return Fit(
+            found.labels,
+            found.membership,
+            found.centrals,
+            step.criterion,
+            "log-likelihood",
+            step.iteration,
+            found.outliers,
+            found.model,
+            s=step.s,
+            gap=step.gap,
+            preview=step.preview or (quick and found.sampled),
+            exemplars=step.exemplars,
+            weights=step.weights,
+        )
+
+
+SOLVER = ConvexSolver

@@ -1,0 +1,34 @@
+"""scikit-learn's second opinions in the pipeline."""
+
+from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
+from explorer.analysis.result import Fit
+from explorer.analysis.settings import Settings
+from explorer.analysis.space import dense_components
+from explorer.core.rivals import assign, fit_rival
+from explorer.data.features import Features
+
+
+class RivalSolver(Solver):
+    assign = staticmethod(assign)
+
+    @staticmethod
+    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
+        return "euclidean", dense_components(features, settings.reduce)
+
+    def run(self, settings: Settings, live: bool) -> Steps:
+        assert settings.method is not None
+        yield Survey(*count_range(self.space))
+        found = fit_rival(settings.method, self.space.points, settings.k, settings.seed)
+        return Fit(
+            found.labels,
+            found.membership,
+            found.centrals,
+            found.criterion,
+            found.criterion_name,
+            found.iterations,
+            model=found.model,
+            notes=tuple(found.notes),
+        )
+
+
+SOLVER = RivalSolver

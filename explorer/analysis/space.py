@@ -1,0 +1,35 @@
+"""From features to the points that a method measures between."""
+
+from explorer.analysis.result import Space
+from explorer.arrays import Matrix
+from explorer.core.criteria import unit_rows
+from explorer.core.projections import principal_axes
+from explorer.data.features import Features
+
+# Methods that need dense rows see documents through this many components.
+DOCUMENT_COMPONENTS = 10
+
+
+def dense_components(features: Features, asked: int | None) -> int:
+    """The components to keep for a method that needs dense rows; 0 keeps the columns."""
+    if features.documents:
+        return min(asked or DOCUMENT_COMPONENTS, *features.matrix.shape)
+    return min(asked, len(features.rows)) if asked and asked < len(features.names) else 0
+
+
+def build_space(features: Features, metric: str, components: int) -> Space:
+    # A reduced document is still a direction: its length says only how long the text was.
+    directions = metric == "cosine" or (features.documents and components > 0)
+
+    def normalise(matrix: Matrix) -> Matrix:
+        return unit_rows(matrix) if directions else matrix
+
+    points = normalise(features.matrix)
+    if not components:
+        return Space(points, metric, embed=normalise)
+    axes = principal_axes(points, components)
+
+    def embed(matrix: Matrix) -> Matrix:
+        return normalise(axes.apply(normalise(matrix)))
+
+    return Space(normalise(axes.apply(points)), metric, components, embed)

@@ -1,0 +1,72 @@
+"""A result in a line of words, and as the command's JSON."""
+
+import math
+from typing import Any
+
+from explorer.analysis.methods.registry import METHODS
+from explorer.analysis.result import Result
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def certainty(result: Result) -> str:
+    """How far a convex answer can be trusted."""
+    fit = result.fit
+    if fit.gap is None:
+        return ""
+    if fit.preview:
+        return "preview on representative rows"
+    if fit.gap <= min(max(result.settings.tol, 1e-6), 1e-3):
+        return f"certified optimal to {max(fit.gap, 1e-12):.0e}".replace("e-0", "e-")
+    return f"not converged: gap {fit.gap:.1e}".replace("e-0", "e-")
+
+
+def headline(result: Result) -> str:
+    fit = result.fit
+    parts = [counted(result.cluster_count, "cluster")]
+    if fit.exemplars is not None:
+        parts += [counted(len(fit.exemplars), "exemplar"), f"s = {fit.s:.4g}", certainty(result)]
+    elif math.isfinite(fit.criterion):
+        parts.append(f"{fit.criterion_name} = {fit.criterion:,.6g}")
+    if result.space.components:
+        parts.append(f"on {counted(result.space.components, 'component')}")
+    if fit.outliers is not None and (strays := int(fit.outliers.sum())):
+        parts.append(counted(strays, "outlier"))
+    within = result.settings.within
+    offered = len(within.rows) if within else result.table.row_count
+    if skipped := offered - len(result.features.rows):
+        parts.append(f"{counted(skipped, 'row')} skipped")
+    if unassigned := len(fit.labels) - int(result.sizes.sum()):
+        parts.append(f"{counted(unassigned, 'row')} in no cluster")
+    return " · ".join(parts)
+
+
+def run_title(result: Result) -> str:
+    """A short name that tells runs apart."""
+    assert result.settings.method is not None
+    width = f", s = {result.fit.s:.3g}" if result.fit.s is not None else ""
+    method = METHODS[result.settings.method].title
+    return f"{method}{width}: {counted(result.cluster_count, 'cluster')}"
+
+
+def as_json(result: Result) -> dict[str, Any]:
+    fit = result.fit
+    summary = {
+        "method": result.settings.method,
+        "rows": result.table.row_count,
+        "rows_clustered": int(result.sizes.sum()),
+        "features": list(result.features.names),
+        "scale": result.features.scale,
+        "components": result.space.components,
+        "clusters": result.cluster_count,
+        "sizes": result.sizes.tolist(),
+        "criterion": float(fit.criterion) if math.isfinite(fit.criterion) else None,
+        "criterion_name": fit.criterion_name,
+        "iterations": int(fit.iterations),
+        "notes": list(result.notes),
+    }
+    if fit.s is not None and fit.gap is not None and fit.exemplars is not None:
+        summary |= {"s": float(fit.s), "gap": float(fit.gap), "exemplars": len(fit.exemplars)}
+    return summary

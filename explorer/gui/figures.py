@@ -1,0 +1,77 @@
+"""A result's figures at a fixed size, for the report and the command."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from explorer.analysis import history
+from explorer.analysis.result import Result
+from explorer.analysis.trust import Silhouettes
+from explorer.data.atomic import atomic_write
+from explorer.gui.plots.base import Plot
+from explorer.gui.plots.curves import Curve, Curves
+from explorer.gui.plots.printing import plot_image
+from explorer.gui.plots.scatter import Scatter
+from explorer.gui.plots.scene import Scene
+from explorer.gui.plots.silhouette import SilhouettePlot
+
+LARGE, SMALL = (860, 540), (480, 320)
+REPORT_RATIO = 2
+
+
+def start_without_screen() -> None:
+    if QApplication.instance() is None:
+        # Elsewhere the usual platform needs no display, and it alone finds the fonts.
+        if sys.platform == "linux":
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        QApplication([])
+
+
+def write_figure(path: Path, content: bytes) -> None:
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(content)
+
+
+@contextmanager
+def _laid_out(plot: Plot, size: tuple[int, int]) -> Iterator[None]:
+    plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    plot.resize(*size)
+    plot.show()
+    try:
+        yield
+    finally:
+        plot.hide()
+        plot.deleteLater()
+
+
+@contextmanager
+def map_figure(scene: Scene) -> Iterator[Plot]:
+    plot = Scatter()
+    with _laid_out(plot, LARGE):
+        plot.show_scene(scene)
+        yield plot
+
+
+def report_figures(
+    scene: Scene, result: Result, silhouettes: Silhouettes
+) -> Iterator[tuple[str, QImage]]:
+    with map_figure(scene) as plot:
+        caption = f"The rows and their clusters. {scene.layout.projection.note}".strip()
+        yield caption, plot_image(plot, REPORT_RATIO)
+    if len(silhouettes.values):
+        bars = SilhouettePlot()
+        with _laid_out(bars, SMALL):
+            bars.show_silhouettes(result, silhouettes)
+            yield f"Silhouettes. {silhouettes.note}".strip(), plot_image(bars, REPORT_RATIO)
+    if len(iterations := result.history.get(history.ITERATION, ())) > 1:
+        curves = Curves("Convergence")
+        with _laid_out(curves, SMALL):
+            curves.title_axes(bottom="iteration", left=result.fit.criterion_name)
+            curves.show_curves([Curve(iterations, result.history[history.CRITERION])])  # type: ignore[arg-type]
+            yield "The criterion at each iteration.", plot_image(curves, REPORT_RATIO)

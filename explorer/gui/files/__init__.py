@@ -1,0 +1,1 @@
+"""Opening, saving and exporting, as the window does them."""

@@ -1,0 +1,77 @@
+"""Saving the project, and asking before unsaved names and pins are lost."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from explorer.data.write import safe_file_name
+from explorer.gui.files.dialogs import ask, ask_to_save
+from explorer.gui.files.recent import remember
+from explorer.gui.state.session import Session
+from explorer.outputs.project import SUFFIX, save_project
+
+if TYPE_CHECKING:
+    from explorer.gui.window import MainWindow
+
+MESSAGE_MILLISECONDS = 4000
+
+
+def file_stem(session: Session) -> str:
+    assert session.table is not None
+    return safe_file_name(Path(session.table.name.removesuffix(".gz")).stem)
+
+
+class Saver:
+    def __init__(self, session: Session, window: MainWindow) -> None:
+        self._session, self._window = session, window
+        session.edited.connect(self._title_window)
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if path := self._session.project_path:
+            self.write(path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        stem = file_stem(self._session)
+        ask_to_save(self._window, "Save project", stem, SUFFIX, partial(self.write, then=then))
+
+    def write(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        session = self._session
+        project, work = session.project(), session.work
+
+        def saved(_: None) -> None:
+            remember(path)
+            self._window.statusBar().showMessage(f"Saved {path.name}", MESSAGE_MILLISECONDS)
+            if session.table is project.table:
+                session.project_path, session.saved_work = path, work
+                session.edited.emit()
+            if then:
+                then()
+
+        write = partial(save_project, project, path)
+        session.workers.submit(object(), "writing", write, saved, title="Saving")
+
+    def may_leave(self, retry: Callable[[], object]) -> bool:
+        """Whether the open work can go. If not, ask, and `retry` once it is saved or given up."""
+        session = self._session
+        if not session.unsaved:
+            return True
+
+        def discard() -> None:
+            session.saved_work = session.work
+            retry()
+
+        question = "Save the cluster names and pinned runs in a project first?"
+        ask(self._window, question, {"Save": partial(self.save, retry), "Don't save": discard})
+        return False
+
+    def _title_window(self) -> None:
+        session = self._session
+        assert session.table is not None
+        name = session.project_path.name if session.project_path else session.table.name
+        self._window.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Cluster Explorer")
+        self._window.setWindowModified(session.unsaved)

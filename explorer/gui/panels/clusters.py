@@ -1,0 +1,74 @@
+"""The list of clusters, where they are named."""
+
+from functools import cache
+
+import numpy as np
+
+from explorer.analysis.result import Result
+from explorer.data.options import Role
+from explorer.data.roles import roles_of
+from explorer.gui.state.session import Session
+from explorer.gui.tables import Field, Listing
+from explorer.palette import colour
+
+
+def cluster_field(result: Result, session: Session | None = None) -> Field:
+    """The colour and title of each cluster; with a session, they can be renamed."""
+
+    def rename(cluster: int, name: str) -> None:
+        if session:
+            session.rename(cluster, "" if name == f"Cluster {cluster + 1}" else name)
+
+    return Field(
+        "Cluster",
+        result.title,
+        about="Double-click a cluster to name it." if session else "",
+        shade=lambda cluster: colour(result.identity(cluster)),
+        edit=rename if session else None,
+    )
+
+
+class ClusterList(Listing):
+    def __init__(self, session: Session) -> None:
+        super().__init__("Clusters")
+        self._session = session
+        self.picked.connect(lambda: session.selection.select_clusters(self.selected_rows(), self))
+        session.clustering.changed.connect(self._update)
+        session.selection.changed.connect(self._update)
+
+    def rename_selected(self) -> None:
+        if rows := self.selected_rows():
+            self.setFocus()
+            self.edit(self.model().index(rows[0], 0))
+
+    def _update(self) -> None:
+        result, selection = self._session.clustering.shown, self._session.selection
+        if result is None:
+            self.show_rows([], 0)
+            return
+        self.show_rows(self._fields(result), result.cluster_count)
+        if (clusters := selection.clusters) != self.selected_rows():
+            self.select(clusters)
+
+    def _fields(self, result: Result) -> list[Field]:
+        fit, count, picked = result.fit, result.cluster_count, self._session.selection.picked
+        fields = [
+            cluster_field(result, self._session),
+            Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", 8, True),
+        ]
+        if fit.exemplars is not None:
+            weights = np.bincount(fit.labels[fit.exemplars], fit.weights, count)
+            about = "The summed weight of the cluster's exemplars."
+            fields.append(Field("π", lambda cluster: f"{weights[cluster]:.3f}", 6, True, about))
+        if picked is not None:
+            counts = cache(lambda: np.bincount(result.row_labels[picked] + 1, minlength=count + 1))
+            return [*fields, Field("Selected", lambda c: f"{counts()[c + 1] or '':}", 9, True)]
+        roles = roles_of(result.table, result.settings.features)
+        naming = next((name for name, role in roles.items() if role == Role.NAME), None)
+
+        def central(cluster: int) -> str:
+            number = int(result.features.rows[fit.centrals[cluster]])
+            return (naming and result.table.cells[number, naming]) or f"row {number + 1}"
+
+        title = "Typical" if fit.exemplars is None else "Exemplar"
+        return [*fields, Field(title, central, 10, about="The row that stands for the cluster.")]

@@ -1,0 +1,187 @@
+"""The run, iteration by iteration: its curves and the playback controls."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtWidgets import QSlider, QToolButton, QWidget
+
+from explorer.analysis import history
+from explorer.analysis.history import Recording
+from explorer.analysis.result import Result
+from explorer.gui.plots.curves import Curve, Curves
+from explorer.gui.state.session import Session
+from explorer.gui.widgets import column, describe, label, row
+from explorer.palette import colour
+
+# The scatter comes first: in a drag these curves are drawn only this often.
+REDRAW_MILLISECONDS = 150
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    figures: tuple[str, ...]  # columns of the history; none for the weights
+    about: str
+    log: bool = False
+
+
+CHARTS = (
+    Chart("", (history.CRITERION,), "The criterion that the method optimises."),
+    Chart(
+        "Σ‖Dᵣ‖",
+        (history.COMPOSITE,),
+        "The composite-vector criterion of the current clusters: the summed lengths of their "
+        "composite vectors, over unit-length rows. Approximate before the last iteration of a "
+        "large table.",
+    ),
+    Chart("Leading π", (), "The weights of the heaviest exemplars, in their clusters' colours."),
+    Chart(
+        "Gap",
+        (history.GAP, history.CHANGE),
+        "Solid: the gap, log max g, which bounds the distance to the optimum. "
+        "Dashed: the size of the change in the weights, Σ|Δπ|.",
+        log=True,
+    ),
+    Chart("Rows moved", (history.MOVED,), "The rows that changed cluster in each pass."),
+    Chart("Clusters", (history.CLUSTERS,), "The number of clusters so far."),
+)
+
+
+def curves_of(chart: Chart, recording: Recording, result: Result) -> list[Curve]:
+    columns = recording.columns
+    if chart.figures:
+        names = [name for name in chart.figures if name in columns]
+        x = columns.get(history.ITERATION, np.zeros(0))
+        curves = [Curve(x, columns[name], dashed=index > 0) for index, name in enumerate(names)]
+        # Nothing has changed yet at iteration 0.
+        return [
+            Curve(x[1:], c.y[1:], dashed=True) if c.dashed and len(x) > 1 else c for c in curves
+        ]
+    if recording.leaders is None or recording.traces is None:
+        return []
+    x = np.array([frame.iteration for frame in recording.frames], float)
+    shades = [colour(result.identity(int(c))) for c in result.fit.labels[recording.leaders]]
+    return [Curve(x, *trace) for trace in zip(recording.traces, shades, strict=True)]
+
+
+def _reading(chart: Chart, recording: Recording, result: Result, iteration: int) -> str:
+    name = result.fit.criterion_name
+    title = chart.title or name[:1].upper() + name[1:]
+    values = [recording.columns[figure][iteration] for figure in chart.figures]
+    if chart.log:
+        return f"{title} {values[0]:.0e} · Δπ {values[1]:.0e}".replace("e-0", "e-").replace(
+            "0e+00", "0"
+        )
+    return f"{title} {values[0]:,.6g}" if values and math.isfinite(values[0]) else title
+
+
+class ConvergencePanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._clustering, self._playback = session.clustering, session.playback
+        self.plots = [Curves(chart.title or "Criterion", log=chart.log) for chart in CHARTS]
+        self.readings = [label() for _ in CHARTS]
+        self._boxes = [QWidget() for _ in CHARTS]
+        self._empty = label("No iterations to show.", style="muted")
+        for chart, plot, reading, box in zip(
+            CHARTS, self.plots, self.readings, self._boxes, strict=True
+        ):
+            reading.setMinimumWidth(1)
+            reading.setIndent(8)
+            box.setLayout(column(reading, (plot, 1)))
+            box.layout().setSpacing(0)  # type: ignore[union-attr]
+            describe(plot, plot.accessibleName(), chart.about + " Across: the iteration.")
+            reading.setToolTip(plot.toolTip())
+            plot.sought.connect(self._seek)
+            box.hide()
+        self.setLayout(row(self._empty, *((box, 1) for box in self._boxes), margin=4))
+        self.setAutoFillBackground(True)
+        self.setBackgroundRole(self.palette().ColorRole.Base)
+        self._throttle = QTimer(self, singleShot=True, interval=REDRAW_MILLISECONDS)
+        self._throttle.timeout.connect(self._draw_if_due)
+        self._due = False
+        self._clustering.recording_changed.connect(self._recorded)
+        self._playback.moved.connect(self._point)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._draw_if_due()
+
+    def _recorded(self) -> None:
+        self._due = True
+        if not self._throttle.isActive():
+            self._throttle.start(0 if self._clustering.result is None else 30)
+
+    def _draw_if_due(self) -> None:
+        if not (self._due and self.isVisible()):
+            return
+        recording, result = self._clustering.recording, self._clustering.result
+        self._due = False
+        self._throttle.start(REDRAW_MILLISECONDS)
+        if result and not recording.columns and self._clustering.running:
+            for plot in self.plots:  # a quick look has no iterations; the layout holds still
+                plot.show_curves([])
+            return
+        for chart, plot, box in zip(CHARTS, self.plots, self._boxes, strict=True):
+            curves = curves_of(chart, recording, result) if result else []
+            box.setVisible(bool(curves))
+            plot.show_curves(curves)
+        self._empty.setVisible(all(box.isHidden() for box in self._boxes))
+        self._point()
+
+    def _point(self) -> None:
+        recording, result = self._clustering.recording, self._clustering.result
+        if self._due or not result or not recording.columns:
+            return
+        iteration = self._playback.iteration
+        for chart, plot, reading, box in zip(
+            CHARTS, self.plots, self.readings, self._boxes, strict=True
+        ):
+            if not box.isHidden():
+                plot.show_playhead(iteration)
+                reading.setText(
+                    _reading(chart, recording, result, -1 if iteration is None else iteration)
+                )
+
+    def _seek(self, iteration: float) -> None:
+        if frames := self._playback.frames:
+            self._playback.seek(int(np.argmin([abs(f.iteration - iteration) for f in frames])))
+
+
+class Transport(QWidget):
+    """Buttons for the playback actions, the scrubber and the iteration's number."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._playback = session.playback
+        self.scrubber = QSlider(Qt.Orientation.Horizontal)
+        self.scrubber.setMinimumWidth(130)
+        describe(self.scrubber, "Iteration", "Drag back through the iterations.")
+        self.position = label()
+        self.position.setFixedWidth(
+            self.fontMetrics().horizontalAdvance("iteration 1,000 of 1,000")
+        )
+        self._buttons = row()
+        self._buttons.setSpacing(0)
+        self.setLayout(row(self._buttons, self.scrubber, self.position))
+        self.scrubber.valueChanged.connect(self._playback.seek)
+        self._playback.moved.connect(self._update)
+        session.clustering.recording_changed.connect(self._update)
+
+    def add_button(self, action: QAction) -> None:
+        widget = QToolButton(autoRaise=True)
+        widget.setDefaultAction(action)
+        widget.setAccessibleName(action.iconText())
+        self._buttons.addWidget(widget)
+
+    def _update(self) -> None:
+        frames, position = self._playback.frames, self._playback.position
+        self.scrubber.setEnabled(len(frames) > 1)
+        with QSignalBlocker(self.scrubber):
+            self.scrubber.setMaximum(max(0, len(frames) - 1))
+            self.scrubber.setValue(position)
+        text = frames and f"iteration {frames[position].iteration:,} of {frames[-1].iteration:,}"
+        self.position.setText(text or "")

@@ -1,0 +1,124 @@
+"""The table's rows with their clusters: sortable, searchable and linked to the selection."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
+
+from explorer.analysis.browsing import ROW, listed_rows, row_memberships
+from explorer.analysis.result import Result
+from explorer.analysis.summary import counted
+from explorer.arrays import Floats, Ints
+from explorer.data.table import Kind, Table
+from explorer.gui.panels.base import ResultPanel, Work
+from explorer.gui.state.session import Session
+from explorer.gui.tables import Field, Listing
+from explorer.gui.widgets import button, column, describe, label, row
+from explorer.palette import colour
+
+
+def cell_fields(table: Table, row_at: Callable[[int], int]) -> list[Field]:
+    """A field for each of the table's columns, showing its cells as written."""
+
+    def field(index: int) -> Field:
+        found = table.columns[index]
+        letters = sum(2 if ord(letter) > 0x2E7F else 1 for letter in found.name)
+        return Field(
+            found.name,
+            lambda line: table.cells.item(row_at(line), index) or "",
+            44 if found.kind == Kind.TEXT else min(24, max(11, letters + 3)),
+            found.kind == Kind.NUMBER,
+        )
+
+    return [field(index) for index in range(len(table.columns))]
+
+
+class RowsPanel(ResultPanel):
+    activity = "Listing the rows"
+    lane = "views"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._rows: Ints = np.zeros(0, int)
+        self._filter = object()  # renewed when another view selects
+        self.list = Listing("Rows")
+        self.search = QLineEdit(placeholderText="Search the rows", clearButtonEnabled=True)
+        describe(self.search, "Search the rows")
+        self.search.setMaximumWidth(240)
+        self.count = label(style="muted")
+        self.everything = button("Show all rows", session.selection.clear)
+        header = self.list.horizontalHeader()
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        # A click on a title sorts; it must not select a million cells too.
+        header.sectionPressed.disconnect()
+        header.sectionEntered.disconnect()
+        self.set_content(
+            column(row(self.search, self.count, None, self.everything), self.list, margin=4)
+        )
+        self._reset()
+        header.sortIndicatorChanged.connect(self.refresh)
+        self.search.textChanged.connect(self.refresh)
+        self.list.picked.connect(self._picked)
+        session.table_changed.connect(self._reset)
+        session.selection.changed.connect(self._selected)
+
+    def inputs(self) -> tuple[object, str, int, bool]:
+        header = self.list.horizontalHeader()
+        falling = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        return (
+            self._filter,
+            self.search.text().strip(),
+            header.sortIndicatorSection() + ROW,
+            falling,
+        )
+
+    def work(self, result: Result) -> Work:
+        subset, (_, *order) = self.session.selection.subset(), self.inputs()
+        among = subset.rows if subset else None
+        return lambda: (listed_rows(result, among, *order), row_memberships(result), bool(subset))  # type: ignore[arg-type]
+
+    def present(self, result: Result, answer: tuple[Ints, Floats, bool]) -> None:
+        rows, memberships, filtered = answer
+        self._rows, labels = rows, result.row_labels
+
+        def cluster(line: int) -> str:
+            if (number := labels[rows[line]]) >= 0:
+                return result.title(int(number))
+            return result.features.reasons[int(rows[line])] or "in no cluster"
+
+        def shade(line: int) -> str | None:
+            return colour(result.identity(int(c))) if (c := labels[rows[line]]) >= 0 else None
+
+        fields = [
+            Field("Row", lambda line: f"{rows[line] + 1:,}", 9, True),
+            Field("Cluster", cluster, 17, shade=shade),
+            Field(
+                "Membership",
+                lambda line: f"{memberships[rows[line]]:.3f}".replace("nan", ""),
+                13,
+                True,
+            ),
+            *cell_fields(result.table, lambda line: int(rows[line])),
+        ]
+        self.list.select([])
+        self.list.show_rows(fields, len(rows))
+        self.count.setText(counted(len(rows), "selected row" if filtered else "row"))
+        self.everything.setVisible(filtered)
+
+    def _reset(self) -> None:
+        self.search.clear()
+        self.list.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+
+    def _picked(self) -> None:
+        assert self.session.table is not None
+        chosen = np.zeros(self.session.table.row_count, bool)
+        for span in self.list.selected_spans():
+            chosen[self._rows[span.start : span.stop]] = True
+        self.session.selection.select_rows(np.flatnonzero(chosen), self)
+
+    def _selected(self) -> None:
+        if self.session.selection.source is not self:
+            self._filter = object()
+            self.refresh()

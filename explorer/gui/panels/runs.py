@@ -1,0 +1,63 @@
+"""The pinned runs."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from explorer.analysis.summary import headline
+from explorer.gui.state.session import Session
+from explorer.gui.tables import Field, Listing
+from explorer.gui.widgets import button, column, row
+
+
+class RunsPanel(QWidget):
+    def __init__(self, session: Session, compare: Callable[[], None]) -> None:
+        super().__init__()
+        self._session = session
+        self.list = Listing("Pinned runs")
+        self._needing_one = [
+            button("Go back to it", self._restore, "Restore the selected run and its settings."),
+            button("Remove", self._remove),
+        ]
+        buttons = column(
+            button(
+                "Pin this run", session.pin, "Keep the current result, to compare or return to."
+            ),
+            button("Compare", compare),
+            *self._needing_one,
+            None,
+        )
+        self.setLayout(row((self.list, 1), buttons, margin=4))
+        self.list.picked.connect(self._enable)
+        session.pins_changed.connect(self._update)
+
+    def _update(self) -> None:
+        pins = self._session.pins
+        fields = (
+            Field(
+                "Pinned run",
+                lambda i: pins[i][0],
+                about="Double-click to rename.",
+                edit=self._rename,
+            ),
+            Field("Result", lambda index: headline(pins[index][1])),
+        )
+        self.list.show_rows(fields, len(pins))
+        self._enable()
+
+    def _enable(self) -> None:
+        for widget in self._needing_one:
+            widget.setEnabled(bool(self.list.selected_rows()))
+
+    def _rename(self, index: int, title: str) -> None:
+        pins = list(self._session.pins)
+        pins[index] = title or pins[index][0], pins[index][1]
+        self._session.set_pins(tuple(pins))
+
+    def _restore(self) -> None:
+        for index in self.list.selected_rows()[:1]:
+            self._session.restore(self._session.pins[index][1])
+
+    def _remove(self) -> None:
+        gone = self.list.selected_rows()
+        self._session.set_pins(tuple(p for i, p in enumerate(self._session.pins) if i not in gone))

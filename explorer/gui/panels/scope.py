@@ -1,0 +1,30 @@
+"""The line above the views: why there is no result, or which rows are being clustered."""
+
+from PySide6.QtWidgets import QWidget
+
+from explorer.gui.state.session import Session
+from explorer.gui.widgets import button, label, row, tint
+
+
+class ScopeBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.message = label(style="heading", wrap=True)
+        self.back = button("Go back", session.go_back, "Return to the clusters around these.")
+        self.undo = button("Undo", session.undo)
+        self.setLayout(row((self.message, 1), self.undo, self.back, margin=6))
+        self.hide()
+        session.settings_changed.connect(self._update)
+        session.clustering.changed.connect(self._update)
+
+    def paintEvent(self, _event: object) -> None:
+        tint(self, warning=bool(self._session.clustering.problem))
+
+    def _update(self) -> None:
+        within, problem = self._session.settings.within, self._session.clustering.problem
+        self.message.setText(problem or (f"Inside {within.title}" if within else ""))
+        self.back.setVisible(within is not None)
+        self.undo.setVisible(bool(problem) and self._session.can_undo)
+        self.setVisible(bool(problem or within))
+        self.update()

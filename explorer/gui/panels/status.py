@@ -1,0 +1,93 @@
+"""The status line: what is shown, how sure it is, and what is still being worked on."""
+
+from html import escape
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QTextBrowser
+
+from explorer.analysis.summary import counted, headline
+from explorer.gui.state.session import Session
+from explorer.gui.widgets import button, label, tip
+
+# Work that ends sooner than this shows no progress bar, which would only flicker.
+QUIET_MILLISECONDS = 200
+MOST_SKIPPED_LINES = 200
+
+
+class Status(QObject):
+    def __init__(self, session: Session, bar: QStatusBar) -> None:
+        super().__init__(bar)
+        self._session, self._bar = session, bar
+        self.headline = label()
+        self.headline.setMinimumWidth(1)
+        self.headline.setIndent(4)
+        self.notes = button("Notes", self.show_notes, "What was skipped or assumed.")
+        self.activity = label(style="muted")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedSize(110, 10)
+        self.progress.setAccessibleName("Progress")
+        self.cancel = button("Cancel", session.workers.cancel_shown, "Stop the work in progress.")
+        bar.addWidget(self.headline, 1)
+        bar.setFixedHeight(self.cancel.sizeHint().height() + 6)
+        for widget in (self.activity, self.progress, self.cancel, self.notes):
+            bar.addPermanentWidget(widget)
+            widget.hide()
+        self.notes_page = QTextBrowser(bar)
+        self.notes_page.setWindowFlag(Qt.WindowType.Popup)
+        self.notes_page.setAccessibleName("Notes")
+        self.notes_page.document().setDocumentMargin(10)
+        self._quiet = QTimer(self, singleShot=True, interval=QUIET_MILLISECONDS)
+        self._quiet.timeout.connect(self._show_progress)
+        session.clustering.changed.connect(self._show_result)
+        session.workers.changed.connect(self._work_changed)
+
+    def show_notes(self) -> None:
+        table = self._session.table
+        lines = [escape(note) for note in self._notes()] or ["Nothing was skipped or assumed."]
+        lines += [
+            f"Line {line.number:,}, {escape(line.reason)}: <i>{escape(line.text[:120])}</i>"
+            for line in (table.skipped[:MOST_SKIPPED_LINES] if table else ())
+        ]
+        page = self.notes_page
+        page.setHtml("".join(f"<p style='margin:3px 0'>{line}</p>" for line in lines))
+        page.document().setTextWidth(536)
+        page.resize(560, min(380, int(page.document().size().height()) + 6))
+        page.move(self._bar.mapToGlobal(self._bar.rect().topRight() - page.rect().bottomRight()))
+        page.show()
+
+    def _notes(self) -> tuple[str, ...]:
+        source = self._session.clustering.result or self._session.table
+        return source.notes if source else ()
+
+    def _show_result(self) -> None:
+        clustering = self._session.clustering
+        parts = [headline(clustering.shown)] if clustering.shown else []
+        if clustering.frame:
+            parts.insert(0, "Playback")
+        elif parts and not clustering.final:
+            parts.insert(0, "So far" if clustering.running else "Stopped")
+        self.headline.setText(": ".join(parts))
+        self.headline.setToolTip(tip(self.headline.text()))
+        notes = self._notes()
+        self.notes.setText(counted(len(notes), "note"))
+        self.notes.setToolTip(tip("\n".join(notes)))
+        self.notes.setVisible(bool(notes))
+
+    def _work_changed(self) -> None:
+        if not self._session.workers.shown():
+            self._quiet.stop()
+            self._show_progress()
+        elif not self.progress.isHidden():
+            self._show_progress()
+        elif not self._quiet.isActive():
+            self._quiet.start()
+
+    def _show_progress(self) -> None:
+        jobs = self._session.workers.shown()
+        for widget in (self.activity, self.progress, self.cancel):
+            widget.setVisible(bool(jobs))
+        if jobs:
+            job = jobs[-1]
+            self.activity.setText(f"{job.activity or job.title}…")
+            self.progress.setMaximum(0 if job.fraction is None else 100)
+            self.progress.setValue(round(100 * (job.fraction or 0)))

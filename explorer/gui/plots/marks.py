@@ -1,0 +1,129 @@
+"""What is drawn over the scatter's points: exemplars, the width s, names and the legend."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
+
+from explorer.arrays import Floats
+from explorer.gui.plots.base import elided, faded, small_font
+from explorer.gui.plots.cloud import PixelItem
+from explorer.gui.plots.scene import Scene
+from explorer.palette import colour
+
+# Of those in view; zooming in shows the lighter ones.
+MOST_MARKS = 120
+MOST_LABELS = 150
+MOST_LEGEND_LINES = 12
+_CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+class Marks(PixelItem):
+    def __init__(self, view: Any) -> None:
+        super().__init__(view)
+        self.content: Scene | None = None
+        self.ink, self.paper = QColor(), QColor()
+        self.outline: list[QPointF] = []  # a box or lasso being drawn, in pixels
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if not (scene := self.content):
+            return
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(small_font())
+        if scene.result:
+            self._paint_outliers(painter, scene)
+            self._paint_exemplars(painter, scene)
+            self._paint_width(painter, scene)
+            self._paint_labels(painter, scene)
+        self._paint_picked(painter, scene)
+        self._paint_legend(painter, scene)
+        if self.outline:
+            painter.setPen(QPen(self.ink, 1, Qt.PenStyle.DashLine))
+            painter.setBrush(faded(self.ink, 22))
+            painter.drawPolygon(self.outline)
+
+    def _in_view(self, xy: Floats, most: int = MOST_MARKS) -> list[tuple[int, QPointF]]:
+        places, bounds = self.pixels(xy), self.boundingRect()
+        inside = np.all((places >= 0) & (places <= (bounds.width(), bounds.height())), axis=1)
+        return [(i, QPointF(*places[i])) for i in np.flatnonzero(inside)[:most].tolist()]
+
+    def _paint_outliers(self, painter: QPainter, scene: Scene) -> None:
+        painter.setPen(QPen(faded(self.ink, 190), 1.2))
+        for _, place in self._in_view(scene.xy[scene.outliers]):
+            for arm in (QPointF(3.5, 3.5), QPointF(3.5, -3.5)):
+                painter.drawLine(place - arm, place + arm)
+
+    def _paint_exemplars(self, painter: QPainter, scene: Scene) -> None:
+        points, weights = scene.exemplars
+        if not len(points) or not scene.result:
+            return
+        # Area follows π. With many exemplars, even the heaviest stays small.
+        radii = 1.5 + min(7.5, 2 + 16 * float(weights[0]) ** 0.5) * np.sqrt(weights / weights[0])
+        labels = scene.result.fit.labels
+        painter.setPen(QPen(faded(self.ink, 220), 1))
+        for index, place in self._in_view(scene.xy[points]):
+            painter.setBrush(QColor(colour(scene.result.identity(int(labels[points[index]])))))
+            painter.drawEllipse(place, radii[index], radii[index])
+
+    def _paint_width(self, painter: QPainter, scene: Scene) -> None:
+        scale, (points, _) = scene.layout.projection.radius_scale, scene.exemplars
+        assert scene.result is not None
+        s, seen = scene.result.fit.s, self._in_view(scene.xy[points], 1)
+        if not (s and scale and seen):
+            return
+        to, centre = self.to_pixels(), seen[0][1]
+        across, up = abs(s * scale[0] * to.m11()), abs(s * scale[1] * to.m22())
+        if max(across, up) < 4000:  # dashing a huge ellipse is slow, and none of it is in view
+            painter.setPen(QPen(self.ink, 1.3, Qt.PenStyle.DashLine))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(centre, across, up)
+            painter.drawText(centre + QPointF(0.71 * across + 3, 0.71 * up + 10), "s")
+
+    def _paint_labels(self, painter: QPainter, scene: Scene) -> None:
+        result, metrics = scene.result, QFontMetrics(small_font())
+        assert result is not None
+        clusters, bounds = scene.labelled, self.boundingRect()
+        placed: list[QRectF] = []
+        for index, place in self._in_view(scene.centres[clusters], MOST_LABELS):
+            cluster = int(clusters[index])
+            text = elided(result.given_name(cluster), 170) or str(cluster + 1)
+            box = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height())
+            box.moveCenter(place + QPointF(0, -box.height() - 2))
+            box.moveLeft(max(1, min(box.left(), bounds.right() - box.width() - 1)))
+            box.moveTop(max(1, box.top()))
+            if not any(map(box.intersects, placed)):
+                placed.append(box)
+                painter.setPen(QPen(QColor(colour(result.identity(cluster))), 1))
+                painter.setBrush(faded(self.paper, 215))
+                painter.drawRoundedRect(box, 4, 4)
+                painter.setPen(self.ink)
+                painter.drawText(box, _CENTRED, text)
+
+    def _paint_picked(self, painter: QPainter, scene: Scene) -> None:
+        """A few points would be lost among the dimmed ones, so they are ringed."""
+        painter.setPen(QPen(self.ink, 1.5))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for _, place in self._in_view(scene.xy[scene.ringed]):
+            painter.drawEllipse(place, 6, 6)
+
+    def _paint_legend(self, painter: QPainter, scene: Scene) -> None:
+        entries, metrics = scene.colouring.legend[:MOST_LEGEND_LINES], QFontMetrics(small_font())
+        if not entries:
+            return
+        lines = [elided(text, 150) for text in (scene.colouring.title, *(e[0] for e in entries))]
+        step, width = metrics.height(), max(map(metrics.horizontalAdvance, lines)) + 28
+        box = QRectF(self.boundingRect().right() - width - 4, 4, width, step * len(lines) + 8)
+        painter.setPen(faded(self.ink, 50))
+        painter.setBrush(faded(self.paper, 225))
+        painter.drawRoundedRect(box, 4, 4)
+        for index, line in enumerate(lines):
+            top = box.top() + 4 + index * step
+            if index:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(entries[index - 1][1]))
+                painter.drawEllipse(QPointF(box.left() + 11, top + step / 2), 4, 4)
+            painter.setPen(self.ink)
+            painter.drawText(
+                QPointF(box.left() + (20 if index else 7), top + metrics.ascent()), line
+            )

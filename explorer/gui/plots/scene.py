@@ -1,0 +1,132 @@
+"""What a scatter shows, worked out from a result."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from explorer.analysis.result import Result, Space
+from explorer.analysis.views import Projection, project
+from explorer.arrays import Bools, Floats, Ints
+from explorer.data.features import Features
+from explorer.data.table import Table
+from explorer.gui.plots.cloud import Colouring
+from explorer.gui.plots.raster import compile_raster
+from explorer.palette import UNASSIGNED, colour
+
+MOST_RINGS = 20
+# Labels are placed, and the first view framed, from about this many rows.
+SAMPLE = 20_000
+# The first view leaves out strays that lie this many times the bulk's span away.
+FAR = 6
+
+Bounds = tuple[tuple[float, float], tuple[float, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A projection, ready to draw."""
+
+    space: Space
+    projection: Projection
+    everything: Bounds
+    bulk: Bounds
+
+
+def usual_view(features: Features) -> str:
+    return "columns" if len(features.names) <= 2 and not features.documents else "pca"
+
+
+def lay_out(
+    table: Table,
+    features: Features,
+    space: Space,
+    kind: str | None = None,
+    labels: Ints | None = None,
+    columns: tuple[int, int] | None = None,
+) -> Layout:
+    """Slow: call it from a worker."""
+    compile_raster()
+    kind = kind or usual_view(features)
+    projection = project(features, space, kind, labels=labels, columns=columns, table=table)
+    everything, bulk = [], []
+    for values in projection.xy.T:
+        low, high = float(values.min()), float(values.max())
+        sample = values[:: len(values) // SAMPLE + 1]
+        near, far = np.quantile(sample, [0.02, 0.98], method="nearest")
+        reach = FAR * (far - near) or np.inf
+        kept = values[(values >= near - reach) & (values <= far + reach)]
+        everything.append((low, high))
+        bulk.append((float(kept.min()), float(kept.max())))
+    return Layout(space, projection, (everything[0], everything[1]), (bulk[0], bulk[1]))
+
+
+def by_cluster(result: Result) -> Colouring:
+    colours = [colour(result.identity(cluster)) for cluster in range(result.cluster_count)]
+    return Colouring(np.ascontiguousarray(result.fit.labels, np.int32), [*colours, UNASSIGNED])
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    layout: Layout
+    result: Result | None = None  # none while the first answer is awaited
+    other_colouring: Colouring | None = None
+    chosen: Bools | None = None
+    isolated: bool = False
+    clusters: list[int] = field(default_factory=list)  # the selected ones
+
+    @property
+    def xy(self) -> Floats:
+        return self.layout.projection.xy
+
+    @cached_property
+    def colouring(self) -> Colouring:
+        if self.result:
+            return self.other_colouring or by_cluster(self.result)
+        return Colouring(np.zeros(len(self.xy), np.int32), [UNASSIGNED])
+
+    @cached_property
+    def exemplars(self) -> tuple[Ints, Floats]:
+        """The selection's exemplars, or all, heaviest first."""
+        fit = self.result.fit if self.result else None
+        if fit is None or fit.exemplars is None or fit.weights is None or self.other_colouring:
+            return np.zeros(0, int), np.zeros(0)
+        order = np.argsort(-fit.weights)
+        if self.chosen is not None:
+            order = order[self.chosen[fit.exemplars[order]]]
+        return fit.exemplars[order], fit.weights[order]
+
+    @cached_property
+    def outliers(self) -> Ints:
+        if not self.result or self.result.fit.outliers is None:
+            return np.zeros(0, int)
+        points = np.flatnonzero(self.result.fit.outliers)
+        return points if self.chosen is None else points[self.chosen[points]]
+
+    @cached_property
+    def ringed(self) -> Ints:
+        if self.chosen is None or np.count_nonzero(self.chosen) > MOST_RINGS:
+            return np.zeros(0, int)
+        return np.flatnonzero(self.chosen)
+
+    @cached_property
+    def labelled(self) -> Ints:
+        """The clusters to label, in the order that they may claim room."""
+        assert self.result is not None
+        first = np.array(self.clusters, int)
+        rest = np.setdiff1d(np.arange(self.result.cluster_count), first)
+        return first if self.isolated and len(first) else np.concatenate([first, rest])
+
+    @cached_property
+    def centres(self) -> Floats:
+        """Per cluster: its leading exemplar, or else the mean of its points as drawn."""
+        assert self.result is not None
+        fit, count = self.result.fit, self.result.cluster_count
+        if fit.exemplars is not None:
+            return self.xy[fit.centrals]
+        points = np.concatenate(
+            [fit.centrals, np.arange(0, len(self.xy), len(self.xy) // SAMPLE + 1)]
+        )
+        bins = fit.labels[points] + 1
+        sums = [np.bincount(bins, values, count + 1)[1:] for values in self.xy[points].T]
+        return np.column_stack(sums) / np.bincount(bins, minlength=count + 1)[1:, None]

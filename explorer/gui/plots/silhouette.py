@@ -1,0 +1,73 @@
+"""Each cluster's silhouettes, from its best-placed row to its worst."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from explorer.analysis.result import Result
+from explorer.analysis.trust import Silhouettes
+from explorer.arrays import Floats
+from explorer.gui.plots.base import NameAxis, NumberAxis, Plot
+from explorer.gui.plots.cloud import PixelItem
+from explorer.palette import colour
+
+MOST_CLUSTERS = 150
+CORNERS = 2400  # shared among the clusters' outlines
+
+
+class _Drawing(PixelItem):
+    def __init__(self, plot: "SilhouettePlot") -> None:
+        super().__init__(plot.view)
+        self._plot = plot
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for shade, outline in self._plot.outlines:
+            painter.setBrush(QColor(shade))
+            painter.drawPolygon([QPointF(x, y) for x, y in self.pixels(outline).tolist()])
+        x = self.to_pixels().map(QPointF(self._plot.mean, 0)).x()
+        painter.setPen(QPen(self._plot.ink, 1, Qt.PenStyle.DashLine))
+        painter.drawLine(QPointF(x, 0), QPointF(x, self.boundingRect().bottom()))
+
+
+class SilhouettePlot(Plot):
+    cluster_clicked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("Silhouettes", left=NameAxis("left"), bottom=NumberAxis("bottom"))
+        self.outlines: list[tuple[str, Floats]] = []
+        self.mean = 0.0
+        self._count = 0
+        self._drawing = _Drawing(self)
+        self.view.invertY()
+
+    def show_silhouettes(self, result: Result, found: Silhouettes) -> None:
+        self.item.setVisible(len(found.values) > 0)
+        self._count = count = min(result.cluster_count, MOST_CLUSTERS) if len(found.values) else 0
+        if not count:
+            return
+        starts = np.searchsorted(found.labels, np.arange(count + 1))
+        shares = np.linspace(0, 1, min(100, CORNERS // count))
+        self.mean, self.outlines = found.mean, []
+        for cluster in np.flatnonzero(np.diff(starts)).tolist():
+            values = found.values[starts[cluster] : starts[cluster + 1]]
+            x = np.r_[0, values[np.rint(shares * (len(values) - 1)).astype(int)], 0]
+            y = cluster + 0.88 * (np.r_[0, shares, 1] - 0.5)
+            self.outlines.append((colour(result.identity(cluster)), np.column_stack([x, y])))
+        remarks = ["dashed: mean", *["sampled"] * found.sampled]
+        remarks += [f"{count} largest clusters"] * (count < result.cluster_count)
+        self.title_axes(bottom=f"{found.metric} silhouette ({'; '.join(remarks)})")
+        self.axes["left"].set_names([result.title(cluster) for cluster in range(count)])
+        low = min(-0.05, float(found.values.min()))
+        self.view.setRange(xRange=(low, 1), yRange=(-0.5, count - 0.5), padding=0.02)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._drawing.update()
+
+    def click_at(self, place: QPointF, _event: Any) -> None:
+        if 0 <= round(place.y()) < self._count:
+            self.cluster_clicked.emit(round(place.y()))

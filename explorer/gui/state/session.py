@@ -1,0 +1,210 @@
+"""The open work: a table, its settings, names and pinned runs, with undo."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from explorer.analysis.methods.registry import METHODS, Method, default_method
+from explorer.analysis.naming import NamedRows, renamed
+from explorer.analysis.pipeline import Analysis
+from explorer.analysis.result import Result
+from explorer.analysis.settings import Settings, Subset
+from explorer.analysis.summary import run_title
+from explorer.data.options import FeatureSettings, Role
+from explorer.data.roles import roles_of
+from explorer.data.table import Table
+from explorer.gui.state.clustering import Clustering
+from explorer.gui.state.playback import Playback
+from explorer.gui.state.selection import Selection
+from explorer.gui.worker import Workers
+from explorer.outputs.project import Project
+
+UNDO_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Choices:
+    """All that Undo restores."""
+
+    settings: Settings = field(default_factory=Settings)
+    names: tuple[NamedRows, ...] = ()
+    outer: tuple[Settings, ...] = ()  # where Back leads from inside a cluster, innermost last
+
+
+class Session(QObject):
+    table_changed = Signal()
+    settings_changed = Signal()
+    pins_changed = Signal()
+    edited = Signal()  # anything that Undo, Redo or Save cares about
+
+    def __init__(self, workers: Workers) -> None:
+        super().__init__(workers)
+        self.workers = workers
+        self.clustering = Clustering(workers)
+        self.playback = Playback(workers, self.clustering)
+        self.selection = Selection(self.clustering)
+        self.table: Table | None = None
+        self.project_path: Path | None = None
+        self.choices = Choices()
+        self.pins: tuple[tuple[str, Result], ...] = ()
+        self.saved_work: object = self.work
+        self._undone: list[Choices] = []
+        self._done: list[Choices] = []
+        self._gesture: object = None
+        self.clustering.stopped.connect(self._return_to_shown)
+
+    @property
+    def settings(self) -> Settings:
+        return self.choices.settings
+
+    @property
+    def method_key(self) -> str:
+        features = self.clustering.features
+        return self.settings.method or default_method(bool(features and features.documents))
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.method_key]
+
+    @property
+    def work(self) -> object:
+        """What would take the user effort to make again."""
+        return self.choices.names, self.pins
+
+    @property
+    def unsaved(self) -> bool:
+        return self.work != self.saved_work
+
+    def project(self) -> Project:
+        assert self.table is not None
+        clustering = self.clustering
+        current = clustering.result if clustering.final and clustering.answered else None
+        return Project(self.table, self.settings, current, self.pins, self.choices.names)
+
+    def open(
+        self, project: Project, analysis: Analysis, path: Path | None = None, saved: bool = True
+    ) -> None:
+        self.table, self.project_path, self.pins = project.table, path, project.pins
+        self.choices = Choices(project.settings, project.names)
+        self.saved_work = self.work if saved else None
+        self._done, self._undone, self._gesture = [], [], None
+        self.clustering.reset(analysis)
+        self.selection.clear()
+        self.clustering.set_names(project.names)
+        self.table_changed.emit()
+        if project.current:
+            self.clustering.present(project.current)
+        else:
+            self.run_again()
+        for signal in (self.settings_changed, self.pins_changed, self.edited):
+            signal.emit()
+
+    def run_again(self) -> None:
+        self.clustering.request(self.settings)
+
+    def change(self, gesture: object = None, **changes: Any) -> None:
+        """Change settings. Changes with the same `gesture`, such as one drag, undo as one."""
+        self._choose(replace(self.choices, settings=replace(self.settings, **changes)), gesture)
+
+    def change_features(self, **changes: Any) -> None:
+        old, new = self.settings.features, replace(self.settings.features, **changes)
+        if self._units(new) == self._units(old):
+            self.change(features=new)
+        else:  # the old s is a length in other units
+            self.change(features=new, s=None, reduce=self._asked_reduction())
+
+    def _units(self, settings: FeatureSettings) -> object:
+        assert self.table is not None
+        roles = roles_of(self.table, settings).items()
+        used = [(name, role) for name, role in roles if role in (Role.FEATURE, Role.TEXT)]
+        return used, settings.scale
+
+    def set_width(self, s: float, gesture: object = None) -> None:
+        # A given s would undo an automatic reduction, and the slider would jump to another space.
+        space, reduce = self.clustering.space, self.settings.reduce
+        kept = space.components if space and space.components and reduce is None else reduce
+        self.change(gesture, s=s, k=None, reduce=kept)
+
+    def _asked_reduction(self) -> int | None:
+        return 0 if self.settings.reduce == 0 else None
+
+    def enter(self, subset: Subset) -> None:
+        """Cluster again inside some of the rows."""
+        inner = replace(
+            self.settings, within=subset, s=None, k=None, reduce=self._asked_reduction()
+        )
+        self.selection.clear()
+        self._choose(Choices(inner, self.choices.names, (*self.choices.outer, self.settings)))
+
+    def go_back(self) -> None:
+        *rest, outer = self.choices.outer or [replace(self.settings, within=None, s=None, k=None)]
+        self.selection.clear()
+        self._choose(Choices(outer, self.choices.names, tuple(rest)))
+
+    def rename(self, cluster: int, name: str) -> None:
+        result = self.clustering.shown
+        if result and name != result.given_name(cluster):
+            names = renamed(self.choices.names, result, cluster, name)
+            self._choose(replace(self.choices, names=names))
+
+    def pin(self) -> None:
+        if result := self.clustering.settled:
+            self.set_pins((*self.pins, (run_title(result), result)))
+
+    def set_pins(self, pins: tuple[tuple[str, Result], ...]) -> None:
+        self.pins = pins
+        self.pins_changed.emit()
+        self.edited.emit()
+
+    def restore(self, pinned: Result) -> None:
+        self._choose(Choices(pinned.settings, self.choices.names), result=pinned)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def undo(self) -> None:
+        self._travel(self._done, self._undone)
+
+    def redo(self) -> None:
+        self._travel(self._undone, self._done)
+
+    def _travel(self, source: list[Choices], destination: list[Choices]) -> None:
+        if source:
+            destination.append(self.choices)
+            self._gesture = None
+            self._apply(source.pop())
+
+    def _choose(self, new: Choices, gesture: object = None, result: Result | None = None) -> None:
+        if new == self.choices and result is None:
+            return
+        if gesture is None or gesture is not self._gesture:
+            self._done = [*self._done[1 - UNDO_STEPS :], self.choices]
+        self._undone, self._gesture = [], gesture
+        self._apply(new, result)
+
+    def _apply(self, new: Choices, result: Result | None = None) -> None:
+        old, self.choices = self.choices, new
+        if new.names != old.names:
+            self.clustering.set_names(new.names)
+        if result:
+            self.clustering.present(result)
+        elif new.settings != old.settings:
+            self.run_again()
+        self.settings_changed.emit()
+        self.edited.emit()
+
+    def _return_to_shown(self) -> None:
+        """After Cancel, the controls must describe the picture that stays."""
+        if (result := self.clustering.result) and not self.clustering.answered:
+            settings = replace(result.settings, method=self.settings.method)
+            self.choices = replace(self.choices, settings=settings)
+            self.settings_changed.emit()

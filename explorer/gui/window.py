@@ -1,0 +1,114 @@
+"""The main window: a shell that is up at once, while the rest loads behind it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from explorer.gui import theme
+from explorer.gui.banner import Banner
+from explorer.gui.welcome import Welcome
+from explorer.gui.widgets import column, holding
+from explorer.gui.worker import Workers
+
+if TYPE_CHECKING:
+    from explorer.gui.workspace import Workspace
+
+MENUS = ("&File", "&Edit", "&Cluster", "&View", "&Help")
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace: Workspace | None = None
+        self._waiting: list[Callable[[Workspace], object]] = []
+        self._dark: bool | None = None
+        self.set_dark(None)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self.setWindowTitle("Cluster Explorer")
+        self.setAcceptDrops(True)
+        room = self.screen().availableSize()
+        self.resize(min(room.width(), 1500), min(room.height(), 920))
+
+        self.menus = {title[1:]: self.menuBar().addMenu(title) for title in MENUS}
+        self.banner = Banner()
+        self.pages = QStackedWidget()
+        self.pages.addWidget(Welcome(self.browse, self.open))
+        layout = column(self.banner, (self.pages, 1))
+        layout.setSpacing(0)
+        self.setCentralWidget(holding(layout))
+        self.statusBar().setSizeGripEnabled(False)
+
+        self.workers = Workers(self)
+        self.workers.failed.connect(self.banner.report)
+        self._builder = QTimer(self, singleShot=True)
+        self._builder.timeout.connect(self._build_a_little)
+        self._building = self._build()
+        QTimer.singleShot(30, self, self._load)  # after the first paint
+
+    def open(self, path: Path) -> None:
+        self._once_ready(lambda workspace: workspace.opener.open(path))
+
+    def browse(self) -> None:
+        self._once_ready(lambda workspace: workspace.opener.browse())
+
+    def set_dark(self, dark: bool | None) -> None:
+        """`None` follows the system."""
+        self._dark = dark
+        self._apply_theme()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        self.open(Path(files[0]))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.workspace and not self.workspace.saver.may_leave(self.close):
+            event.ignore()
+            return
+        self._builder.stop()
+        self.workers.close()
+        if self.workspace:
+            self.workspace.shut()
+
+    def _apply_theme(self) -> None:
+        theme.apply(theme.system_is_dark() if self._dark is None else self._dark)
+
+    def _once_ready(self, act: Callable[[Workspace], object]) -> None:
+        if self.workspace:
+            act(self.workspace)
+        else:
+            self._waiting = [act]
+            self.statusBar().showMessage("Starting…")
+
+    def _load(self) -> None:
+        self.workers.submit(
+            self,
+            "reading",
+            lambda: import_module("explorer.gui.workspace"),
+            lambda _module: self._builder.start(),
+        )
+
+    def _build(self) -> Iterator[bool]:
+        from explorer.gui.workspace import Workspace
+
+        workspace = Workspace(self)
+        yield from (True for _ in workspace.build())
+        self.workspace = workspace
+        self.statusBar().clearMessage()
+        for act in self._waiting:
+            act(workspace)
+        self._waiting = []
+
+    def _build_a_little(self) -> None:
+        if next(self._building, False):
+            self._builder.start()
