@@ -1,42 +1,140 @@
 """Convex clustering as a scikit-learn estimator."""
 
-from typing import Self
+import warnings
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from explorer.arrays import Ints, Matrix
+from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.convex.clusters import assign, partition
 from explorer.core.convex.path import WidthPath
 from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.reduction import suggested_components
+from explorer.core.convex.step import ConvexStep
+from explorer.core.projections import principal_axes
+from explorer.errors import InputError
 from explorer.monitor import finish
 
 
 class ConvexClustering(ClusterMixin, BaseEstimator):
+    """Exemplar-based convex clustering (Lashkari and Golland 2007). X is not scaled.
+
+    Parameters
+    ----------
+    s : float or "auto", default "auto"
+        The kernel's width, in the units of X.
+    n_clusters : int or None, default None
+        Find a width that gives this many clusters, or warn and take the nearest count.
+    solver : "newton" or "em", default "newton"
+        The certified active-set solver, or classic EM.
+    tol : float, default 1e-6
+        Stop at this gap. With "em", 0 runs exactly `max_iter` updates.
+    max_iter : int or None, default None
+        None takes the solver's own limit.
+    refine : bool, default True
+        Fit each cluster's shape and label rows by it. The weights, criterion and gap stay those
+        of the convex problem.
+    reduce : "auto" or int, default "auto"
+        The principal components to cluster on; 0 keeps the columns. "auto" reduces a wide table,
+        but never when `s` is given.
+
+    Attributes
+    ----------
+    labels_ : (n_samples,) clusters from 0 by falling size; an outlier has its nearest cluster
+    membership_ : (n_samples,) each row's probability of being in its cluster
+    outliers_ : (n_samples,) True for stray rows
+    n_clusters_ : int
+    cluster_centers_ : (n_clusters, n_features) each cluster's leading exemplar, a row of X
+    weights_ : (n_samples,) π
+    exemplars_ : the rows with π > 0
+    s_, criterion_, gap_, n_iter_ : the width, the mean log-likelihood, its greatest possible
+        distance from the optimum, and the iterations; on the components, if X was reduced
+    n_components_ : int, 0 if X was not reduced
+    components_, mean_ : the axes of the reduction, `(X - mean_) @ components_.T`, or None
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "s": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
+        "n_clusters": [Interval(Integral, 1, None, closed="left"), None],
+        "solver": [StrOptions({"newton", "em"})],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "max_iter": [Interval(Integral, 0, None, closed="left"), None],
+        "refine": ["boolean"],
+        "reduce": [Interval(Integral, 0, None, closed="left"), StrOptions({"auto"})],
+    }
+
     def __init__(
         self,
         s: float | str = "auto",
         *,
+        n_clusters: int | None = None,
         solver: str = "newton",
         tol: float = 1e-6,
         max_iter: int | None = None,
         refine: bool = True,
+        reduce: int | str = "auto",
     ) -> None:
-        self.s, self.solver, self.tol, self.max_iter, self.refine = s, solver, tol, max_iter, refine
+        self.s = s
+        self.n_clusters = n_clusters
+        self.solver = solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.refine = refine
+        self.reduce = reduce
 
     def fit(self, X: Matrix, y: object = None) -> Self:
-        problem = ConvexProblem(validate_data(self, X, dtype=np.float64))
-        self.s_ = finish(WidthPath(problem).choose()).s if self.s == "auto" else float(self.s)
-        step = finish(
-            problem.solve(self.s_, solver=self.solver, tol=self.tol, max_iter=self.max_iter)
-        )
+        """Cluster the rows of X. `y` is ignored."""
+        self._validate_params()
+        if self.s != "auto" and self.n_clusters is not None:
+            raise InputError("The width s decides the number of clusters. Give s or n_clusters.")
+        X = validate_data(self, X, dtype=np.float64, order="C")
+        self._fit_reduction(X)
+        problem = ConvexProblem(self._reduced(X))
+        self.s_, start = self._width(problem)
+        options = {"solver": self.solver, "tol": self.tol, "max_iter": self.max_iter}
+        step = finish(problem.solve(self.s_, start=start, **options))
         found = partition(problem, step, refine=self.refine)
-        self.labels_, self._model, self.exemplars_ = found.labels, found.model, step.exemplars
-        self.weights_ = np.bincount(step.exemplars, step.weights, len(problem.points))
+
+        self._model = found.model
+        self.labels_, self.membership_ = found.labels, found.membership
+        self.outliers_, self.n_clusters_ = found.outliers, len(found.centrals)
+        self.cluster_centers_ = X[found.centrals]
+        self.exemplars_, self.weights_ = step.exemplars, np.zeros(len(X))
+        self.weights_[step.exemplars] = step.weights
         self.criterion_, self.gap_, self.n_iter_ = step.criterion, step.gap, step.iteration
         return self
 
     def predict(self, X: Matrix) -> Ints:
+        """The cluster of each row; on the fitted rows this equals `labels_`."""
         check_is_fitted(self)
-        return assign(self._model, validate_data(self, X, dtype=np.float64, reset=False))[0]
+        X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        return assign(self._model, self._reduced(X))[0]
+
+    def _fit_reduction(self, X: Floats) -> None:
+        if self.reduce != "auto":
+            count = int(self.reduce)
+        else:
+            count = suggested_components(X) if self.s == "auto" else 0
+        self._axes = axes = principal_axes(X, count) if 0 < count < X.shape[1] else None
+        self.n_components_ = len(axes.components) if axes else 0
+        self.components_, self.mean_ = (axes.components, axes.centre) if axes else (None, None)
+
+    def _reduced(self, X: Floats) -> Floats:
+        return self._axes.apply(X) if self._axes else X
+
+    def _width(self, problem: ConvexProblem) -> tuple[float, ConvexStep | None]:
+        if self.s != "auto":
+            return float(self.s), None
+        path = WidthPath(problem, refine=self.refine)
+        if self.n_clusters is None:
+            point = finish(path.choose())
+        else:
+            point, note = finish(path.for_count(self.n_clusters))
+            if point.clusters != self.n_clusters:
+                warnings.warn(note, ConvergenceWarning, stacklevel=3)
+        return point.s, point.step

@@ -10,10 +10,10 @@ import numpy as np
 from numba import njit
 
 from explorer.arrays import Bools, Floats, Ints
-from explorer.core.convex.kernel import FAST
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
+FAST = {"contract", "reassoc", "nsz"}  # a distance may overflow, so infinities must hold
 CHUNK = 16  # sites measured at once, one per vector lane
 REACH = 16.0  # a site under exp(-REACH) of the strongest is passed over
 SAME_MODE = 0.2  # in units of s
@@ -127,13 +127,13 @@ def _gather(
     groups: Ints,
     clusters: int,
     found: Ints,
-    shares: Floats,
+    costs: Floats,
     chunks: Floats,
     handicaps: Floats,
     axis: int,
     spread: float,
 ) -> int:
-    """List the sites that matter at a point with their costs, the least cost last in `shares`.
+    """List the sites that matter at a point, with their costs. Gives how many there are.
 
     The scan goes on until it has the strongest site of a cluster, however far off that is.
     """
@@ -157,7 +157,7 @@ def _gather(
             chunk, left = left, left - 1
         else:
             chunk, right = right, right + 1
-        squares = shares[lanes : lanes + CHUNK]
+        squares = costs[lanes : lanes + CHUNK]
         for lane in range(len(squares)):
             squares[lane] = 0.0
         for column in range(chunks.shape[1]):
@@ -165,11 +165,17 @@ def _gather(
             for lane in range(chunks.shape[2]):
                 gap = value - chunks[chunk, column, lane]
                 squares[lane] += gap * gap
+            if column % 16 == 15:
+                within = 0
+                for lane in range(len(squares)):
+                    within += squares[lane] <= limit
+                if not within:
+                    break
         for lane in range(min(CHUNK, lanes - chunk * CHUNK)):
             site = chunk * CHUNK + lane
             cost = squares[lane] + handicaps[site]
             if cost <= limit:
-                found[count], shares[count] = site, cost
+                found[count], costs[count] = site, cost
                 count += 1
                 if cost < best and groups[site] < clusters:
                     best, limit = cost, cost + REACH * spread

@@ -1,59 +1,208 @@
-"""The path of widths."""
+"""The path of widths: the cluster count and a score at each s, and the searches along it.
 
-from collections.abc import Generator, Iterator
+Widths are the rungs of one geometric ladder down from the widest. Each is solved from a cold
+start, so a rung's answer never depends on which others were solved before it.
+"""
+
+import math
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import TypeAlias
 
-import numpy as np
-
-from explorer.core.convex.clusters import partition
-from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
+from explorer.core.convex.clusters import shape_groups
+from explorer.core.convex.grouping import PATH_ROWS, group_exemplars
+from explorer.core.convex.problem import ConvexProblem
 from explorer.core.convex.step import ConvexStep
 from explorer.monitor import finish
+
+OCTAVE = 256  # rungs to a halving of s
+COARSE, FINE, FINEST = OCTAVE // 2, OCTAVE // 8, OCTAVE // 32
+RIVALS = 2  # the best few counts get a closer look
+TIED = 0.01  # a difference in score that says nothing between widths of one count
+PATIENCE = 40  # the widths that a search for a count may add
+SLOW_PAIRS = 2e9  # beyond this, and three columns, all rows take too long to search on
 
 
 @dataclass(frozen=True, eq=False)
 class PathPoint:
     s: float
     clusters: int
-    score: float
+    score: float  # per row, higher is better; -inf where there are too many clusters to score
     step: ConvexStep
+    crowded: bool  # so many modes that no smaller width is worth choosing
+
+
+Rungs: TypeAlias = dict[int, PathPoint]
 
 
 class WidthPath:
+    """Solves widths on demand and keeps them. A large table is solved on representatives."""
+
     def __init__(self, problem: ConvexProblem, *, refine: bool = True) -> None:
-        self.problem, self.refine = problem, refine
-        self.sampled = len(problem.points) > PREVIEW_ROWS
-        self.points: tuple[PathPoint, ...] = ()
+        self._problem, self._refine = problem, refine
+        self._solved: Rungs = {}
+        self._solved_in_full: Rungs = {}
+        self._chosen: PathPoint | None = None
+        self.sampled = len(problem.points) > 1.25 * PATH_ROWS
+
+    @property
+    def points(self) -> tuple[PathPoint, ...]:
+        """The widths solved so far, ascending."""
+        rungs = self._solved | self._solved_in_full
+        return tuple(rungs[rung] for rung in sorted(rungs, reverse=True))
 
     def explore(self) -> Iterator[None]:
-        low, high = self.problem.width_range()
-        few = self.problem.representatives(PREVIEW_ROWS)
-        for s in np.geomspace(high, max(low, high / 60), 20)[len(self.points) :]:
-            step = finish(few.problem.solve(float(s), tol=1e-2))
-            labels = partition(few.problem, step).labels
-            x, sizes = few.problem.points, np.bincount(labels, few.counts) + 1e-9
-            means = np.stack([np.bincount(labels, few.counts * c) / sizes for c in x.T], axis=1)
-            error = few.counts @ ((x - means[labels]) ** 2).sum(axis=1) / sizes.sum()
-            shares = sizes / sizes.sum()
-            score = shares @ np.log(shares) - x.shape[1] / 2 * np.log(error + 1e-3 * s * s)
-            score -= len(sizes) * (x.shape[1] + 1) * 5 / len(x)
-            step = replace(step, exemplars=few.rows[step.exemplars], preview=self.sampled)
-            self.points = (PathPoint(float(s), len(sizes), float(score), step), *self.points)
-            yield
+        """Solve the whole range of widths, coarse first."""
+        for stride in (OCTAVE, COARSE, 2 * FINE, FINE):
+            for rung in range(0, self._last_rung + 1, stride):
+                # Between two crowded widths the count only climbs, so a coarse line will do.
+                above = self._solved.get(rung - stride)
+                if stride >= COARSE or not (above and above.crowded):
+                    yield from self._visit([rung], {})
 
     def choose(self) -> Generator[None, None, PathPoint]:
-        yield from self.explore()
-        return self.best(1)[0]
+        """Find the width whose clusters score best."""
+        seen = yield from self._descend()
+        while rungs := _unsettled(seen):
+            yield from self._visit(rungs, seen)
+        self._chosen = _ranked(seen)[0]
+        return self._chosen
 
     def best(self, count: int = 3) -> list[PathPoint]:
-        by_count = {p.clusters: p for p in sorted(self.points, key=lambda p: p.score)}
-        return sorted(by_count.values(), key=lambda p: -p.score)[:count]
+        """The best widths so far, one for each cluster count, led by the chosen one."""
+        ranked = [point for point in _ranked(self._solved) if point.score > -math.inf]
+        if chosen := self._chosen:
+            ranked = [chosen, *(point for point in ranked if point.clusters != chosen.clusters)]
+        return ranked[:count]
 
     def for_count(self, k: int) -> Generator[None, None, tuple[PathPoint, str]]:
-        yield from self.explore()
-        point = min(self.points, key=lambda p: (abs(p.clusters - k), -p.score))
-        return point, "" if point.clusters == k else f"The nearest count is {point.clusters}."
+        """A width that gives k clusters, or the nearest with a note."""
+        seen = yield from self._descend(beyond=k)
+        point = yield from self._bracket(k, seen, in_full=False)
+        rows, columns = self._problem.points.shape
+        if self.sampled and columns > 3 and rows * rows > SLOW_PAIRS:
+            note = f"The width for {k:,} clusters was sought on a sample; all rows may differ."
+            return point, _shortfall(k, seen) or note
+        if self.sampled:
+            rung, seen = next(rung for rung in seen if seen[rung] is point), {}
+            yield from self._visit([rung], seen, in_full=True)
+            point = yield from self._bracket(k, seen, in_full=True)
+        return point, _shortfall(k, seen)
 
     def nearest(self, s: float) -> ConvexStep | None:
-        point = min(self.points, key=lambda p: abs(np.log(p.s / s)), default=None)
-        return point and point.step
+        """The solved step closest to s, as a warm start."""
+        steps = [point.step for point in self.points]
+        return min(steps, key=lambda step: abs(math.log(step.s) - math.log(s)), default=None)
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return self._problem.width_range()
+
+    @property
+    def _last_rung(self) -> int:
+        low, high = self._range
+        return int(OCTAVE * math.log2(high / low))
+
+    def _descend(self, beyond: float = math.inf) -> Generator[None, None, Rungs]:
+        """Coarse widths from the widest, until they are crowded or well `beyond` a count."""
+        seen: Rungs = {}
+        for rung in range(0, self._last_rung + 1, COARSE):
+            yield from self._visit([rung], seen)
+            if seen[rung].crowded or seen[rung].clusters > 2 * beyond + 4:
+                break
+        return seen
+
+    def _bracket(self, k: int, seen: Rungs, in_full: bool) -> Generator[None, None, PathPoint]:
+        """Add widths to `seen` until one gives k. Gives the best of the nearest count."""
+        reach = FINE if in_full else COARSE
+        for _ in range(PATIENCE // 3 if in_full else PATIENCE):
+            counts = {rung: seen[rung].clusters for rung in sorted(seen)}
+            if k in counts.values():
+                break
+            if k < min(counts.values()):
+                rung, reach = min(counts) - reach, min(2 * reach, 2 * OCTAVE)
+            elif k > max(counts.values()):
+                if max(counts) > self._last_rung + 4 * OCTAVE:
+                    break
+                rung, reach = max(counts) + reach, min(2 * reach, OCTAVE)
+            elif (rung := _between(k, counts)) in counts:
+                break
+            yield from self._visit([rung], seen, in_full)
+        return min(_ranked(seen), key=lambda point: abs(point.clusters - k))
+
+    def _visit(self, rungs: Iterable[int], seen: Rungs, in_full: bool = False) -> Iterator[None]:
+        known = self._solved_in_full if in_full else self._solved
+        for rung in rungs:
+            if rung not in known:
+                known[rung] = self._solve(rung, in_full)
+                yield
+            seen[rung] = known[rung]
+
+    def _solve(self, rung: int, in_full: bool) -> PathPoint:
+        problem, s = self._problem, self._range[1] * 2 ** (-rung / OCTAVE)
+        rows = len(problem.points)
+        if self.sampled and not in_full:
+            few = problem.representatives(PATH_ROWS)
+            step, rows = finish(few.problem.solve(s, tol=1e-3)), len(few.rows)
+            step = replace(step, exemplars=few.rows[step.exemplars], preview=True)
+        else:
+            step = finish(problem.solve(s))
+        grouping = group_exemplars(problem, step)
+        fit = shape_groups(problem, grouping, refine=self._refine)
+        crowded = grouping.clusters > 12 + rows / 14 or grouping.modes > 2 + 0.4 * rows
+        if fit is None:
+            return PathPoint(s, grouping.clusters, -math.inf, step, True)
+        clusters = len(fit.scatters) if self._refine else grouping.clusters
+        return PathPoint(s, clusters, fit.score, step, crowded)
+
+
+def _ranked(rungs: Rungs) -> list[PathPoint]:
+    """A width for each cluster count, best first.
+
+    Where widths of one count tie, one well inside their run is the likeliest to hold on all rows.
+    """
+    leaders: dict[int, tuple[float, int]] = {}
+    for count, members in groupby(sorted(rungs), key=lambda rung: rungs[rung].clusters):
+        run = list(members)
+        top = max(rungs[rung].score for rung in run)
+        tied = [rung for rung in run if rungs[rung].score >= top - TIED]
+        middle = max((tied[0] + tied[-1]) / 2, tied[-1] - OCTAVE)
+        if count not in leaders or top > leaders[count][0]:
+            leaders[count] = top, min(tied, key=lambda rung: abs(rung - middle))
+    return [rungs[rung] for _, rung in sorted(leaders.values(), key=lambda leader: -leader[0])]
+
+
+def _unsettled(seen: Rungs) -> list[int]:
+    """The midpoints of the gaps in which a better count may hide, beside the best few."""
+    leading = {point.clusters for point in _ranked(seen)[:RIVALS]}
+    rungs = []
+    for upper, lower in pairwise(sorted(seen)):
+        counts = seen[upper].clusters, seen[lower].clusters
+        jump = abs(counts[0] - counts[1])
+        least = FINEST * 2 if jump > 1 else FINE if jump else COARSE
+        if lower - upper > least and not leading.isdisjoint(counts):
+            rungs.append((upper + lower) // 2)
+    return rungs
+
+
+def _between(k: int, counts: dict[int, int]) -> int:
+    """The next rung to try for k: where the counts pass it, then in the gaps close by."""
+    gaps = []
+    for upper, lower in pairwise(counts):
+        miss = max(min(counts[upper], counts[lower]) - k, k - max(counts[upper], counts[lower]), 0)
+        # The count can waver, so k may hide between two counts on the same side of it.
+        if lower - upper > (FINE if miss else 1) and miss <= 1 + k / 20:
+            gaps.append((miss, upper, (upper + lower) // 2))
+    return min(gaps)[2] if gaps else min(counts)
+
+
+def _shortfall(k: int, seen: Rungs) -> str:
+    counts = {point.clusters for point in seen.values()}
+    if k in counts:
+        return ""
+    fewer, more = sorted(c for c in counts if c < k), sorted(c for c in counts if c > k)
+    nearest = " and ".join(f"{count:,}" for count in fewer[-1:] + more[:1])
+    verb = "counts are" if fewer and more else "count is"
+    return f"No width was found that gives {k:,} clusters. The nearest {verb} {nearest}."

@@ -1,0 +1,64 @@
+"""Refining a partition: fit shapes, and rejoin the pieces that a round kernel cut from a long one."""
+
+import numpy as np
+
+from explorer.arrays import Bools, Ints
+from explorer.core.convex.sample import Sample
+from explorer.core.convex.shape_fit import ShapeFit, fit_shapes, parameter_cost
+
+PASSES = 20
+JOIN_PASSES = 6
+# A joined cluster's deviations, in units of s. Past them the pieces stay apart, so that a smaller
+# s always finds more clusters.
+THICKEST = 2.0
+LONGEST = 8.0
+NEIGHBOURS = 3
+
+
+def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes: int) -> ShapeFit:
+    """Fit shapes to the labelled inliers, in at most `passes` passes over the sample."""
+    fit = fit_shapes(sample, labels, inliers, min(passes, PASSES))
+    passes -= fit.passes
+    pairs = _pieces(sample, fit, s) if passes else []
+    while pairs and passes >= 2:
+        joined = np.arange(len(fit.scatters))
+        for first, second in pairs:
+            joined[second] = first
+        trial = fit_shapes(sample, joined[fit.verdict.labels], inliers, min(passes, JOIN_PASSES))
+        passes -= trial.passes
+        if trial.score > fit.score:
+            fit, pairs = trial, _pieces(sample, trial, s)
+        else:
+            pairs = pairs[: len(pairs) // 2]
+    return fit
+
+
+def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
+    """Disjoint pairs of clusters that one thin shape should fit better, the likeliest first."""
+    means, scatters, sizes = fit.shapes.means, fit.scatters[:, 0], fit.moments.sizes + 1e-9
+    if len(means) < 2 or scatters.shape[2] == 1:
+        return []
+    apart = np.linalg.norm(means[:, None] - means, axis=2)
+    nearest = np.argsort(apart, axis=1, kind="stable")[:, 1 : 1 + NEIGHBOURS]
+    close = np.zeros(apart.shape, np.bool_)
+    np.put_along_axis(close, nearest, True, axis=1)
+    first, second = np.nonzero(np.triu(close | close.T, 1) & (apart / (4 * LONGEST) < s))
+
+    together = sizes[first] + sizes[second]
+    share, line = (sizes[first] / together)[:, None, None], means[first] - means[second]
+    unions = share * scatters[first] + (1 - share) * scatters[second]
+    unions += share * (1 - share) * line[:, :, None] * line[:, None, :]
+    own = sizes * (np.log(sizes) - np.linalg.slogdet(scatters)[1] / 2)
+    gains = together * (np.log(together) - np.linalg.slogdet(unions)[1] / 2)
+    gains += parameter_cost(sample) - own[first] - own[second]
+
+    hopeful = np.argsort(-gains / together, kind="stable")[: np.count_nonzero(gains > 0)]
+    spreads = np.sqrt(np.abs(np.linalg.eigvalsh(unions[hopeful] - sample.floor)))
+    thin = (spreads[:, -1] <= LONGEST * s) & (spreads[:, -2] <= THICKEST * s)
+    pairs: list[tuple[int, int]] = []
+    taken: set[int] = set()
+    for pair in zip(first[hopeful[thin]].tolist(), second[hopeful[thin]].tolist(), strict=True):
+        if taken.isdisjoint(pair):
+            pairs.append(pair)
+            taken.update(pair)
+    return pairs
