@@ -1,31 +1,17 @@
 """The Gaussian kernel, without its constant."""
 
-import math
-
 import numpy as np
 from numba import njit
 
 from explorer.arrays import Floats
+from explorer.core.convex.simd import DEEPEST
 
-# Exponents are clamped here: subnormal products are very slow.
-DEEPEST = 300.0
 FAST = {"contract", "reassoc", "nnan", "ninf", "nsz"}
 
-_LOG_2 = math.log(2)
-_SERIES = tuple((-1) ** power / math.factorial(power) for power in range(11, -1, -1))
-
-
-@njit(fastmath={"contract", "nnan", "ninf", "nsz"}, forceinline=True, cache=True)
-def decay(exponent: float) -> float:
-    """exp(-exponent) to 1e-14, for exponents from 0, in a form that loops can vectorise."""
-    exponent = exponent if exponent < DEEPEST else DEEPEST
-    shifted = exponent * (1 / _LOG_2) + 1.5 * 2.0**52
-    rest = exponent - (shifted - 1.5 * 2.0**52) * _LOG_2
-    value = 0.0
-    for coefficient in _SERIES:
-        value = value * rest + coefficient
-    halvings = np.float64(shifted).view(np.int64) << 52
-    return np.int64(np.float64(value).view(np.int64) - halvings).view(np.float64)
+# Kernels allocate nothing, so they go without reference counts, which slow slices and compiling.
+_OPTIONS = {"fastmath": FAST, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+compiled = njit(nogil=True, cache=True, **_OPTIONS)
+subroutine = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 
 
 def squared_distances(left: Floats, right: Floats) -> Floats:

@@ -1,66 +1,85 @@
 """A set of rows, ready to be solved at any width."""
 
-from collections.abc import Generator
-from dataclasses import dataclass
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.optimize import nnls
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.kernel import kernel_table, squared_distances
-from explorer.core.convex.step import ConvexStep
+from explorer.core.convex import sketch
+from explorer.core.convex.em import iterate_em
+from explorer.core.convex.newton import Newton
+from explorer.core.convex.step import ConvexStep, Iterate
+from explorer.core.convex.tree import Tree
 from explorer.errors import InputError
 from explorer.monitor import checkpoint, finish
-from explorer.parallel import blocks
+from explorer.parallel import blocks, parallel_map
 
 PREVIEW_ROWS = 1000
 EM_ROW_LIMIT = 10_000
+DEFAULT_ITERATIONS = {"newton": 200, "em": 1000}
+LEAST_TOLERANCE = 1e-10  # for Newton; rounding allows no smaller gap to be proved
+NARROW = 3  # up to this many columns, a cell of neighbours is small in every direction
 
 
 @dataclass(frozen=True, eq=False)
 class Representatives:
-    """Real rows that stand for their neighbours."""
+    """Real rows that each stand for a cell of their neighbours."""
 
     rows: Ints  # ascending
-    counts: Floats
-    owner: Ints  # for each row, an index into `rows`
-    problem: "ConvexProblem"
+    counts: Floats  # the weight of each cell
+    problem: "ConvexProblem"  # on these rows and counts, with a centre of its own
+    _cells: Ints
+    _wide_points: Floats | None
+
+    @cached_property
+    def owner(self) -> Ints:
+        """For each row, an index into `rows`: its cell's, or with many columns the nearest."""
+        if self._wide_points is None:
+            return self._cells
+        return sketch.nearest(self._wide_points, self._wide_points[self.rows])
 
 
 class ConvexProblem:
+    """Rows with positive weights, and whatever can be kept from one width to the next."""
+
     def __init__(self, points: Floats, counts: Floats | None = None) -> None:
-        points = np.asarray(points, dtype=np.float64)
-        self.centre = np.median(points[:: 1 + len(points) // 1000], axis=0)
-        self.points = np.ascontiguousarray(points - self.centre)
-        self.counts = np.ones(len(points)) if counts is None else np.asarray(counts, dtype=float)
+        self.centre = np.median(np.asarray(points[:: 1 + len(points) // 1000], float), axis=0)
+        self.points = np.empty(points.shape)
+        parallel_map(
+            lambda part: np.subtract(points[part], self.centre, out=self.points[part]),
+            blocks(len(points), 1 + 1_000_000 // points.shape[1]),
+        )
+        self.counts = np.ones(len(points)) if counts is None else np.asarray(counts, float)
         self._representatives: dict[int, Representatives] = {}
 
     def width_range(self) -> tuple[float, float]:
-        radii = np.linalg.norm(self.points[:: 1 + len(self.points) // 1000], axis=1)
-        high = float(np.quantile(radii, 0.95)) or 1.0
-        return high / (200 if self.points.shape[1] < 4 else 40), high
+        """Widths that give very many clusters and one."""
+        return self._width_range
 
     def representatives(self, count: int) -> Representatives:
+        """`count` rows that stand for all, or every distinct row if there are no more."""
         if count not in self._representatives:
-            rows = np.sort(np.random.default_rng(0).permutation(len(self.points))[:count])
-            rows = np.sort(rows[np.unique(self.points[rows], axis=0, return_index=True)[1]])
-            chosen = self.points[rows]
-            parts = blocks(len(self.points), 1000)
-            owner = np.concatenate(
-                [squared_distances(self.points[part], chosen).argmin(axis=1) for part in parts]
+            (rows, owner), wide_points = self._distinct, None
+            if len(rows) > count:
+                weights = np.bincount(owner, self.counts)
+                chosen, cells = sketch.cells(self._essential, weights, count)
+                rows, owner = rows[chosen], cells[owner]
+                wide_points = self.points if self._essential.shape[1] > NARROW else None
+            counts = np.bincount(owner, self.counts)
+            problem = ConvexProblem(self.points[rows], counts)
+            self._representatives[count] = Representatives(
+                rows, counts, problem, owner, wide_points
             )
-            counts = np.bincount(owner, self.counts, len(rows))
-            problem = ConvexProblem(chosen, counts)
-            self._representatives[count] = Representatives(rows, counts, owner, problem)
         return self._representatives[count]
 
     def preview(self, s: float, start: ConvexStep | None = None) -> ConvexStep | None:
-        if len(self.points) <= 2 * PREVIEW_ROWS:
+        """A quick, rough answer on representatives. None if the full one is about as quick."""
+        if len(self._distinct[0]) <= 2 * PREVIEW_ROWS:
             return None
-        few = self.representatives(PREVIEW_ROWS)
-        step = finish(few.problem.solve(s, tol=1e-2))
-        rows = few.rows[step.exemplars]
-        return ConvexStep(s, 0, rows, step.weights, step.criterion, step.gap, 0.0, True)
+        return self._rough(s, PREVIEW_ROWS)
 
     def solve(
         self,
@@ -71,52 +90,99 @@ class ConvexProblem:
         max_iter: int | None = None,
         start: ConvexStep | None = None,
     ) -> Generator[ConvexStep, None, ConvexStep]:
-        x, mass = self.points, self.counts / self.counts.sum()
-        if solver == "em" and len(x) > EM_ROW_LIMIT:
-            raise InputError(f"Classic EM takes up to {EM_ROW_LIMIT:,} rows. Use Newton.")
-        constant = x.shape[1] / 2 * np.log(2 * np.pi * s * s)
-        active = np.arange(len(x)) if solver == "em" else _thin(x, np.arange(len(x)), 2 * s)
-        pi = np.full(len(active), 1 / len(active))
-        table = kernel_table(x, x[active], s)
-        limit = max_iter if max_iter is not None else 1000 if solver == "em" else 100
-        last = np.bincount(active, pi, len(x))
-        for iteration in range(limit + 1):
+        """Yield each iteration until the gap is under `tol`, and return the last.
+
+        A slow problem yields previews first. `start` is an answer for a nearby width, or an
+        unfinished one; EM ignores it.
+        """
+        if not 1e-150 < s < 1e150:
+            raise InputError(f"The width s cannot be {s:g}. Give a positive number.")
+        if solver not in DEFAULT_ITERATIONS:
+            raise InputError(f"There is no solver called {solver!r}. Choose newton or em.")
+        limit = DEFAULT_ITERATIONS[solver] if max_iter is None else max_iter
+        if solver == "em":
+            if len(self.points) > EM_ROW_LIMIT:
+                raise InputError(
+                    f"Classic EM takes up to {EM_ROW_LIMIT:,} rows, and there are "
+                    f"{len(self.points):,}. Use the Newton solver, which has no limit."
+                )
+            iterates = iterate_em(self.points, self.counts / self.counts.sum(), s)
+            return (yield from self._steps(iterates, np.arange(len(self.points)), s, tol, limit))
+
+        tol = max(tol, LEAST_TOLERANCE)
+        for count in self._preview_counts():
+            yield self._rough(s, count)
+        tree, rows, places, masses = self._arranged
+        warm = None
+        if start is not None and 0.5 < s / start.s < 2:
+            exemplars, merged = np.unique(places[start.exemplars], return_inverse=True)
+            warm = exemplars, np.bincount(merged, start.weights)
+        iterates = Newton(tree, masses, float(s), tol).iterate(warm)
+        return (yield from self._steps(iterates, rows, s, tol, limit))
+
+    def _steps(
+        self, iterates: Iterator[Iterate], rows: Ints, s: float, tol: float, limit: int
+    ) -> Generator[ConvexStep, None, ConvexStep]:
+        constant = self.points.shape[1] * (math.log(s) + math.log(2 * math.pi) / 2)
+        previous = None
+        for iteration, now in enumerate(iterates):
             checkpoint()
-            z = table @ pi
-            if solver == "em":
-                g = table @ (mass / z)
-            else:
-                parts = blocks(len(x), 200)
-                g = np.concatenate([kernel_table(x[p], x, s) @ (mass / z) for p in parts])
-            full = np.bincount(active, pi, len(x))
-            rows, gap = np.flatnonzero(full), max(0.0, float(np.log(g.max())))
-            value, change = float(mass @ np.log(z) - constant), float(np.abs(full - last).sum())
-            step, last = ConvexStep(s, iteration, rows, full[rows], value, gap, change), full
+            change, previous = _change(previous or now, now), now
+            order = rows[now.rows].argsort(kind="stable")
+            exemplars, criterion = rows[now.rows[order]], now.mean_log - constant
+            step = ConvexStep(
+                s, iteration, exemplars, now.weights[order], criterion, now.gap, change
+            )
             yield step
-            if gap < tol:
+            if now.gap < tol or iteration >= limit:
                 break
-            if solver == "em":
-                pi = pi * g
-                continue
-            order = np.argsort(-g)[: (g > 1).sum()]
-            active = np.union1d(active, _thin(x, order[full[order] == 0], 0.7 * s))
-            pi, table = full[active], kernel_table(x, x[active], s)
-            scaled = table * (np.sqrt(mass) / z)[:, None]
-            norms = np.linalg.norm(scaled, axis=0)
-            scaled /= norms
-            root = np.linalg.cholesky(scaled.T @ scaled + 1e-11 * np.eye(len(pi)))
-            side = np.linalg.solve(root, (2 * g[active] - 1) / norms)
-            move = nnls(root.T, side, maxiter=50 * len(pi))[0] / norms - pi
-            while mass @ np.log(table @ (pi + move) / z + 1e-300) - move.sum() < -1e-15:
-                move /= 2
-            pi = pi + move
-            active, table, pi = active[pi > 0], table[:, pi > 0], pi[pi > 0] / pi.sum()
         return step
 
+    def _preview_counts(self) -> list[int]:
+        """The sizes to solve on first, each far quicker than the next."""
+        rows, columns = self._essential.shape
+        if columns <= NARROW:
+            return [PREVIEW_ROWS] if rows > 20 * PREVIEW_ROWS else []
+        counts = (PREVIEW_ROWS, 8 * PREVIEW_ROWS, 64 * PREVIEW_ROWS)
+        return [count for count in counts if rows > 8 * count]
 
-def _thin(x: Floats, order: Ints, radius: float) -> Ints:
-    kept = []
-    while len(order):
-        kept.append(order[0])
-        order = order[((x[order] - x[order[0]]) ** 2).sum(axis=1) > radius**2]
-    return np.array(kept, dtype=np.int64)
+    def _rough(self, s: float, count: int) -> ConvexStep:
+        few = self.representatives(count)
+        step = finish(few.problem.solve(s, tol=1e-2, max_iter=5))
+        return replace(step, iteration=0, exemplars=few.rows[step.exemplars], preview=True)
+
+    @cached_property
+    def _width_range(self) -> tuple[float, float]:
+        return sketch.width_range(self.points)
+
+    @cached_property
+    def _distinct(self) -> tuple[Ints, Ints]:
+        return sketch.distinct_rows(self.points)
+
+    @cached_property
+    def _essential(self) -> Floats:
+        """The distinct rows, in the columns that vary (or in one, if none does)."""
+        rows, points = self._distinct[0], self.points
+        varies = points[:: 1 + len(points) // 100].any(axis=0)
+        if not varies.all():
+            varies = points.any(axis=0)
+            varies[0] |= not varies.any()
+        points = points if len(rows) == len(points) else points[rows]
+        return points if varies.all() else np.ascontiguousarray(points[:, varies])
+
+    @cached_property
+    def _arranged(self) -> tuple[Tree, Ints, Ints, Floats]:
+        """The tree, the row at each of its places, the place of each row, and each place's mass."""
+        rows, owner = self._distinct
+        tree = Tree(self._essential, 64 if len(rows) <= 10_000 else 128)
+        places = np.empty_like(rows)
+        places[tree.order] = tree.everything.rows
+        places = places[owner]
+        return tree, rows[tree.order], places, np.bincount(places, self.counts) / self.counts.sum()
+
+
+def _change(before: Iterate, after: Iterate) -> float:
+    """Σ |Δπ|, which is twice the weight that the two do not share."""
+    places = np.minimum(before.rows.searchsorted(after.rows), len(before.rows) - 1)
+    kept = np.where(before.rows[places] == after.rows, before.weights[places], 0)
+    return 2 * float(np.maximum(after.weights - kept, 0).sum())

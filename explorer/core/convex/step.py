@@ -1,6 +1,7 @@
 """What a convex solver reports after each iteration."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from explorer.arrays import Floats, Ints
 
@@ -17,3 +18,12 @@ class ConvexStep:
     gap: float  # bounds the distance to the optimum
     change: float  # Σ |Δπ| since the previous step
     preview: bool = False  # criterion and gap are those of representatives, not of all rows
+
+
+class Iterate(NamedTuple):
+    """A mixture as a solver holds it, in the solver's own row numbers."""
+
+    rows: Ints  # ascending
+    weights: Floats
+    mean_log: float  # of z: the criterion without the Gaussian's constant
+    gap: float

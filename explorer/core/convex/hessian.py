@@ -1,0 +1,190 @@
+"""The curvature of the criterion in the weights of some rows: H = SᵀS, with S = root × kernel.
+
+It only steers the Newton step, so small kernels are dropped. They are dropped from S and not from
+H, which stays positive semidefinite even where two exemplars almost coincide.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.arrays import Floats, Ints
+from explorer.core.convex.kernel import compiled
+from explorer.core.convex.simd import any_within, decay, load, store, total, zeros
+from explorer.core.convex.sums import WIDTH, Lanes, aligned, fill, new_lanes, squares
+from explorer.core.convex.tree import Subset, Tree, find_near, in_batches, separation, sizes
+
+BLOCK_VARIABLES = 96
+MOST_ENTRIES = 16_000_000
+NEGLIGIBLE = 1e-6  # a correlation
+
+
+class Sparse(NamedTuple):
+    """A matrix by compressed columns."""
+
+    starts: Ints
+    indices: Ints
+    values: Floats
+
+
+class Hessian(NamedTuple):
+    """leftᵀ right, which has a unit diagonal: H with each variable multiplied by its `norm`."""
+
+    left: Sparse
+    right: Sparse
+    norms: Floats
+    variable_at: Ints  # the variable that each index of `right` stands for, or -1
+
+
+def explicit_hessian(
+    tree: Tree, variables: Subset, sample: Subset, roots: Floats, s: float, depth: float
+) -> Hessian | None:
+    """Sum dense blocks, one for each region. None if they would be too large."""
+    scale, count = 0.5 / (s * s), len(variables.rows)
+    rows = sizes(sample.spans)
+    few = (sizes(variables.spans) <= BLOCK_VARIABLES) & (rows <= max(1000, len(roots) // 16))
+    regions = tree.largest(few | (rows <= tree.leaf_rows))
+    regions = regions[rows[regions] > 0]
+    found, members, entries = np.empty(count, np.int64), [], 0
+    for box in tree.boxes[regions]:
+        members.append(found[: find_near(tree.nodes, variables, box, depth / scale, found)].copy())
+        entries += len(members[-1]) ** 2
+        if entries > MOST_ENTRIES:
+            return None
+    widths = np.array([len(near) for near in members])
+    if (rows[regions] @ widths**2.0) > LIMIT * (rows[regions] @ widths) + 1e8:
+        return None
+
+    groups = tree.groups(sample, tree.leaf_rows)
+    firsts, lasts = groups[:, 0].searchsorted(sample.spans[regions].T)
+    values, offsets = np.zeros(entries), np.concatenate(([0], (widths**2).cumsum()))
+    group_costs = tree.leaf_rows * widths * (1 + widths / 25 + tree.points.shape[1] / 12)
+    # A region's groups are taken a few at a time, so that the work can be cancelled.
+    strides = (2e7 // (group_costs + 1)).astype(np.int64) + 1
+
+    def add(part: slice) -> None:
+        for region in range(len(regions))[part]:
+            near, width = variables.rows[members[region]], widths[region]
+            block = values[offsets[region] : offsets[region + 1]].reshape(width, width)
+            work = (
+                new_lanes(tree),
+                aligned(width + 4, tree.leaf_rows),
+                np.zeros(width + 4, np.int64),
+            )
+            some = groups[firsts[region] : stops[region]]
+            _add_products(
+                tree.points, sample.rows, roots, some, near, scale, depth / scale, *work, block
+            )
+
+    while (firsts < lasts).any():
+        stops = np.minimum(firsts + strides, lasts)
+        in_batches(add, (stops - firsts) * group_costs)
+        firsts = stops
+    return _assembled(np.concatenate(members), widths, values, offsets, count)
+
+
+LIMIT = 600
+
+
+def _assembled(members: Ints, widths: Ints, values: Floats, offsets: Ints, count: int) -> Hessian:
+    width, first = widths.repeat(widths), (widths.cumsum() - widths).repeat(widths)
+    place = np.arange(len(members)) - first
+    start = offsets[:-1].repeat(widths) + place * width
+    norms = np.sqrt(np.bincount(members, values[start + place], count))
+    # Each row of each block, in the order of the variables.
+    pieces = np.column_stack((members, start, first, width))[members.argsort(kind="stable")]
+    matrix = Sparse(
+        np.zeros(count + 1, np.int64),
+        np.empty(len(values) + 1, np.int32),
+        np.empty(len(values) + 1),
+    )
+    _add_pieces(pieces, members, values, 1 / norms, np.zeros(count), matrix)
+    each = np.arange(count + 1)
+    return Hessian(Sparse(each, each.astype(np.int32), np.ones(count)), matrix, norms, each)
+
+
+@compiled
+def _add_products(
+    points: Floats,
+    rows: Ints,
+    roots: Floats,
+    groups: Ints,
+    near: Ints,
+    scale: float,
+    reach: float,
+    lanes: Lanes,
+    table: Floats,
+    kept: Ints,
+    block: Floats,
+) -> None:
+    """Add to `block` the products of the columns `near` of S, over some groups of rows."""
+    stride, spare = table.shape[1], len(table) - 1
+    for group in range(len(groups)):
+        first, last = groups[group, 0], groups[group, 1]
+        vectors = fill(lanes, points, rows[first:last])
+        for i in range(vectors * WIDTH):
+            table[spare, i] = roots[first + i] if first + i < last else 0.0
+        count = 0
+        for member in range(len(near)):
+            point, reached = points[near[member]], False
+            if separation(point, point, lanes.box) <= reach:
+                for vector in range(vectors):
+                    distances, column = squares(lanes.values, vector, point), zeros(WIDTH)
+                    if any_within(distances, reach):
+                        reached = True
+                        root = load(table, spare * stride + vector * WIDTH, WIDTH)
+                        column = decay(distances * scale) * root
+                    store(table, count * stride + vector * WIDTH, column)
+                kept[count] = member
+                count += reached
+        # Columns of zeros fill the last tile.
+        for column_index in range(count, (count + 3) & -4):
+            kept[column_index] = 0
+            for vector in range(vectors):
+                store(table, column_index * stride + vector * WIDTH, zeros(WIDTH))
+        # Tiles of 4 × 2 products stay in registers.
+        for a in range(0, count, 4):
+            for b in range(0, a + 4, 2):
+                p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros(4)
+                for i in range(0, last - first, 4):
+                    p, q = load(table, b * stride + i, 4), load(table, (b + 1) * stride + i, 4)
+                    x0, x1 = load(table, a * stride + i, 4), load(table, (a + 1) * stride + i, 4)
+                    x2, x3 = (
+                        load(table, (a + 2) * stride + i, 4),
+                        load(table, (a + 3) * stride + i, 4),
+                    )
+                    p0, p1, p2, p3 = p0 + p * x0, p1 + p * x1, p2 + p * x2, p3 + p * x3
+                    q0, q1, q2, q3 = q0 + q * x0, q1 + q * x1, q2 + q * x2, q3 + q * x3
+                with_p = total(p0), total(p1), total(p2), total(p3)
+                with_q = total(q0), total(q1), total(q2), total(q3)
+                for u in range(4):
+                    line = block[np.uint64(kept[a + u])]
+                    line[np.uint64(kept[b])] += with_p[u]
+                    line[np.uint64(kept[b + 1])] += with_q[u]
+    for a in range(len(near)):
+        for b in range(a):
+            block[b, a] = block[a, b]
+
+
+@compiled
+def _add_pieces(
+    pieces: Ints, members: Ints, values: Floats, scales: Floats, sums: Floats, matrix: Sparse
+) -> None:
+    """Sum the rows of the blocks into one matrix with a unit diagonal."""
+    filled = begin = 0
+    for end in range(1, len(pieces) + 1):
+        variable = pieces[begin, 0]
+        if end < len(pieces) and pieces[end, 0] == variable:
+            continue
+        for piece in range(begin, end):
+            line, others = values[pieces[piece, 1] :], members[pieces[piece, 2] :]
+            for i in range(pieces[piece, 3]):
+                sums[np.uint64(others[i])] += line[i]
+        for piece in range(begin, end):
+            others = members[pieces[piece, 2] :]
+            for i in range(pieces[piece, 3]):
+                other = np.uint64(others[i])
+                value = sums[other] * (scales[other] * scales[variable])
+                matrix.indices[filled], matrix.values[filled], sums[other] = other, value, 0.0
+                filled += value > NEGLIGIBLE
+        matrix.starts[variable + 1], begin = filled, end

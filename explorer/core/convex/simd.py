@@ -1,0 +1,154 @@
+"""Short vectors of floats as values in Numba kernels, with +, - and *.
+
+Numba's own vectoriser keeps short loops in memory, which is three times slower in the kernel sums.
+LLVM lowers these vectors to whatever the processor has. Nothing here checks bounds.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+# Given explicitly, so that a kernel's own flags cannot reorder the rounding in `decay`.
+_FLAGS = ("contract", "nnan", "nsz")
+_DOUBLE, _INDEX = ir.DoubleType(), ir.IntType(32)
+# Exponents are clamped here: subnormal products are very slow.
+DEEPEST = 300.0
+
+
+class Vector(types.Type):
+    def __init__(self, length: int) -> None:
+        self.length = length
+        super().__init__(f"Vector({length})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        super().__init__(manager, kind, ir.VectorType(_DOUBLE, kind.length))
+
+
+def _repeated(builder: Any, value: Any, length: int) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    first = builder.insert_element(ir.VectorType(_DOUBLE, length)(None), value, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, length)(None))
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    @type_callable(operation)
+    def result_type(_: Any) -> Any:
+        def typer(left: Any, right: Any) -> Any:
+            return left if isinstance(left, Vector) and right in (left, types.float64) else None
+
+        return typer
+
+    @lower_builtin(operation, Vector, Vector)
+    @lower_builtin(operation, Vector, types.float64)
+    def generate(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        right = _repeated(builder, values[1], signature.return_type.length)
+        return getattr(builder, instruction)(values[0], right, flags=_FLAGS)
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, length: int) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    pointer = ir.VectorType(_DOUBLE, length).as_pointer()
+    return builder.bitcast(builder.gep(data, [values[1]]), pointer)
+
+
+@intrinsic(prefer_literal=True)
+def zeros(_: Any, length: Any) -> Any:
+    """A vector of zeros. Its length must be a constant."""
+    kind = Vector(length.literal_value)
+    return kind(length), lambda context, *_: context.get_value_type(kind)(None)
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, start: Any, length: Any) -> Any:
+    """array.flat[start : start + length], for a C-ordered array and a constant length."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values, length.literal_value)
+        return builder.load(address, align=8)
+
+    return Vector(length.literal_value)(array, types.int64, length), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """The reverse of `load`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, vector.length)
+        builder.store(values[2], address, align=8)
+
+    return types.void(array, types.int64, vector), generate
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the elements."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        kind = ir.FunctionType(_DOUBLE, [_DOUBLE, values[0].type])
+        name = f"llvm.vector.reduce.fadd.v{vector.length}f64"
+        add = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add, [_DOUBLE(0), values[0]], fastmath=("reassoc", "nsz"))
+
+    return types.float64(vector), generate
+
+
+@intrinsic
+def any_within(_: Any, vector: Any, limit: Any) -> Any:
+    """Whether any element is at most `limit`."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        within = builder.fcmp_ordered("<=", values[0], _repeated(builder, values[1], vector.length))
+        bits = ir.IntType(vector.length)
+        return builder.icmp_unsigned("!=", builder.bitcast(within, bits), bits(0))
+
+    return types.boolean(vector, types.float64), generate
+
+
+@intrinsic
+def decay(_: Any, exponent: Any) -> Any:
+    """exp(-exponent) to 2e-12, of a float or a vector, for exponents from 0."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        floats, integers = values[0].type, ir.IntType(64)
+        if isinstance(exponent, Vector):
+            integers = ir.VectorType(integers, exponent.length)
+
+        def multiply_add(left: Any, right: Any, constant: Any) -> Any:
+            product = builder.fmul(left, right, flags=_FLAGS)
+            return builder.fadd(product, constant, flags=_FLAGS)
+
+        shallow = builder.fcmp_ordered("<", values[0], floats(DEEPEST))
+        clamped = builder.select(shallow, values[0], floats(DEEPEST))
+        # Adding this rounds to a whole number, and leaves it in the lowest bits.
+        magic = floats(1.5 * 2.0**52)
+        shifted = multiply_add(clamped, floats(1 / math.log(2)), magic)
+        halvings = builder.fsub(shifted, magic, flags=_FLAGS)
+        rest = multiply_add(halvings, floats(-math.log(2)), clamped)
+        near_zero = [-math.log(2) / 2, math.log(2) / 2]
+        series = np.polynomial.Chebyshev.interpolate(lambda x: np.exp(-x), 8, near_zero)
+        *lower, value = map(floats, series.convert(kind=np.polynomial.Polynomial).coef.tolist())
+        for coefficient in reversed(lower):
+            value = multiply_add(value, rest, coefficient)
+        exponent_bits = builder.shl(builder.bitcast(shifted, integers), integers(52))
+        return builder.bitcast(builder.sub(builder.bitcast(value, integers), exponent_bits), floats)
+
+    kind = exponent if isinstance(exponent, Vector) else types.float64
+    return kind(kind), generate

@@ -1,0 +1,120 @@
+"""Kernel sums over the pairs of rows that are close enough to matter. The kernel is never stored."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from explorer.arrays import Floats, Ints
+from explorer.core.convex.kernel import compiled, subroutine
+from explorer.core.convex.simd import any_within, decay, load, store, zeros
+from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches, sizes
+
+
+WIDTH = 16  # rows in a vector
+
+
+class Lanes(NamedTuple):
+    """A group of neighbouring rows, laid out for vector instructions."""
+
+    values: Floats  # vectors × columns × WIDTH
+    box: Floats
+
+
+def aligned(*shape: int) -> Floats:
+    """An empty array that starts on a cache line."""
+    size = math.prod(shape)
+    spare = np.empty(size + 7)
+    return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
+
+
+def new_lanes(tree: Tree) -> Lanes:
+    columns = tree.points.shape[1]
+    return Lanes(aligned(tree.leaf_rows // WIDTH, columns, WIDTH), np.empty((2, columns)))
+
+
+@subroutine
+def fill(lanes: Lanes, points: Floats, rows: Ints) -> int:
+    """Put rows in the lanes, repeating the last to fill its vector. Gives the number of vectors."""
+    vectors = (len(rows) + WIDTH - 1) // WIDTH
+    for k in range(points.shape[1]):
+        low = high = points[rows[0], k]
+        for i in range(vectors * WIDTH):
+            value = points[rows[i if i < len(rows) else len(rows) - 1], k]
+            lanes.values[i // WIDTH, k, i % WIDTH] = value
+            low = value if value < low else low
+            high = value if value > high else high
+        lanes.box[0, k], lanes.box[1, k] = low, high
+    return vectors
+
+
+@subroutine
+def squares(values: Floats, vector: int, point: Floats) -> Any:
+    """The squared distances from a point to one vector of lanes."""
+    result = zeros(WIDTH)
+    for k in range(len(point)):
+        difference = load(values, (vector * len(point) + k) * WIDTH, WIDTH) - point[k]
+        result += difference * difference
+    return result
+
+
+def kernel_sums(
+    tree: Tree,
+    targets: Subset,
+    sources: Subset,
+    weights: Floats,
+    s: float,
+    depth: float,
+    activity: str | None = None,
+) -> Floats:
+    """Σ weight × kernel over the sources, for each target. Kernels under exp(-depth) may be left out."""
+    sums = np.zeros(len(targets.rows))
+    groups, scale = tree.groups(targets, tree.leaf_rows), 0.5 / (s * s)
+
+    def add(part: slice) -> None:
+        found, row = np.empty(len(weights), np.int64), np.empty(tree.leaf_rows)
+        work = new_lanes(tree), found, row
+        _add_sums(
+            tree.nodes,
+            targets.rows,
+            groups[part],
+            sources,
+            weights,
+            scale,
+            depth / scale,
+            *work,
+            sums,
+        )
+
+    pair_cost = 0.4 + 0.05 * tree.points.shape[1]
+    in_batches(add, sizes(groups) * (10 + pair_cost * len(weights)), activity)
+    return sums
+
+
+@compiled
+def _add_sums(
+    nodes: Nodes,
+    targets: Ints,
+    groups: Ints,
+    sources: Subset,
+    weights: Floats,
+    scale: float,
+    reach: float,
+    lanes: Lanes,
+    found: Ints,
+    row: Floats,
+    sums: Floats,
+) -> None:
+    for group in range(len(groups)):
+        first, last = groups[group, 0], groups[group, 1]
+        vectors = fill(lanes, nodes.points, targets[first:last])
+        count = find_near(nodes, sources, lanes.box, reach, found)
+        for vector in range(vectors):
+            totals = zeros(WIDTH)
+            for member in found[:count]:
+                distances = squares(lanes.values, vector, nodes.points[sources.rows[member]])
+                if any_within(distances, reach):
+                    totals += decay(distances * scale) * weights[member]
+            store(row, vector * WIDTH, totals)
+        for i in range(last - first):
+            sums[first + i] = row[i]

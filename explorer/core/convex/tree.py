@@ -1,0 +1,170 @@
+"""A k-d tree whose nodes are runs of rows, so that far pairs of rows can be skipped together."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.arrays import Bools, Floats, Ints
+from explorer.core.convex.kernel import compiled, subroutine
+from explorer.parallel import parallel_map
+
+
+class Nodes(NamedTuple):
+    """The part of a tree that compiled code walks. Node 0 is the root."""
+
+    points: Floats  # in the tree's order
+    boxes: Floats  # nodes × (low, high) × columns
+    links: Ints  # nodes × (first child, next node outside this one); 0 for none
+
+
+class Subset(NamedTuple):
+    """Some of a tree's rows."""
+
+    rows: Ints  # ascending
+    spans: Ints  # nodes × (first, last): the slice of `rows` in each node
+
+
+class Tree:
+    """Rows, reordered so that neighbours are adjacent. Nodes are cut across their longest side."""
+
+    def __init__(self, points: Floats, leaf_rows: int) -> None:
+        self.points, self.order = np.array(points, order="C"), np.arange(len(points))
+        self.leaf_rows = leaf_rows
+        spans, after, parents = np.array([[0, len(points)]]), np.array([0]), np.array([0])
+        levels, total = [], 0
+        while len(spans):
+            boxes, middles = cut(self.points, self.order, spans, leaf_rows)
+            inner = np.flatnonzero(middles < spans[:, 1])
+            links = np.zeros((len(spans), 2), np.int64)
+            links[inner, 0] = total + len(spans) + 2 * np.arange(len(inner))
+            links[:, 1] = after
+            levels.append((spans, boxes, links, parents))
+            after, parents = np.repeat(after[inner], 2), np.repeat(total + inner, 2)
+            after[::2] = links[inner, 0] + 1
+            total += len(spans)
+            spans = halves(spans[inner], middles[inner])
+        spans, self.boxes, links, self._parents = map(np.concatenate, zip(*levels, strict=True))
+        self._leaves = links[:, 0] == 0
+        self.nodes = Nodes(self.points, self.boxes, links)
+        self.everything = Subset(np.arange(len(points)), spans)
+
+    def subset(self, rows: Ints) -> Subset:
+        return Subset(rows, rows.searchsorted(self.everything.spans))
+
+    def largest(self, small: Bools) -> Ints:
+        """The largest nodes that are `small` or leaves, in the order of their rows."""
+        if small[0]:
+            return np.zeros(1, np.int64)
+        nodes = ((small | self._leaves) & ~small[self._parents]).nonzero()[0]
+        nodes = nodes[self.everything.spans[nodes, 0].argsort(kind="stable")]
+        spans = self.everything.spans[nodes]
+        outermost = np.ones(len(nodes), bool)
+        outermost[1:] = spans[1:, 0] >= np.maximum.accumulate(spans[:-1, 1])
+        return nodes[outermost]
+
+    def groups(self, subset: Subset, size: int) -> Ints:
+        """Cut a subset into runs of at most `size` neighbours, as pairs (first, last)."""
+        counts = sizes(subset.spans)
+        nodes = self.largest(counts <= size)
+        return subset.spans[nodes[counts[nodes] > 0]]
+
+
+def sizes(spans: Ints) -> Ints:
+    return spans[:, 1] - spans[:, 0]
+
+
+def halves(spans: Ints, middles: Ints) -> Ints:
+    both = np.repeat(spans, 2, axis=0)
+    both[::2, 1] = both[1::2, 0] = middles
+    return both
+
+
+def in_batches(
+    work: Callable[[slice], object], nanoseconds: Floats, activity: str | None = None
+) -> None:
+    """Share out items with these estimated costs, in slices worth a thread's while."""
+    ends = nanoseconds.cumsum()
+    if not len(ends) or ends[-1] < 6e5:
+        work(slice(None))
+        return
+    batch = min(max(ends[-1] / 8, 3e5), 1e7)
+    edges = [0, *(np.diff(ends // batch).nonzero()[0] + 1).tolist(), len(ends)]
+    parallel_map(work, map(slice, edges, edges[1:]), activity)
+
+
+def cut(points: Floats, order: Ints, spans: Ints, leaf_rows: int) -> tuple[Floats, Ints]:
+    """Each span's box, and where its second half starts once its rows are sorted into halves.
+
+    A span of up to `leaf_rows` rows, or of identical rows, has an empty second half.
+    """
+    boxes, middles = np.empty((len(spans), 2, points.shape[1])), np.empty(len(spans), np.int64)
+    in_batches(
+        lambda part: _cut(points, order, spans[part], leaf_rows, boxes[part], middles[part]),
+        sizes(spans) * (5.0 + points.shape[1]),
+    )
+    return boxes, middles
+
+
+@compiled
+def _cut(
+    points: Floats, order: Ints, spans: Ints, leaf_rows: int, boxes: Floats, middles: Ints
+) -> None:
+    columns = points.shape[1]
+    for node in range(len(spans)):
+        first, last = spans[node, 0], spans[node, 1]
+        rows, numbers, box = points[first:last], order[first:last], boxes[node]
+        for k in range(columns):
+            box[0, k] = box[1, k] = rows[0, k]
+        for i in range(len(rows)):
+            for k in range(columns):
+                value = rows[i, k]
+                box[0, k] = value if value < box[0, k] else box[0, k]
+                box[1, k] = value if value > box[1, k] else box[1, k]
+        axis, low, high = 0, 0.0, 0.0
+        for k in range(columns):
+            if box[1, k] - box[0, k] > high - low:
+                axis, low, high = k, box[0, k], box[1, k]
+        middles[node] = last
+        if len(rows) > leaf_rows and high > low:
+            middle = 0.5 * (low + high)
+            middle = middle if middle < high else low
+            left = 0
+            for i in range(len(rows)):
+                # Swapping every row is quicker than a branch that cannot be predicted.
+                goes_left = rows[i, axis] <= middle
+                for k in range(columns):
+                    rows[i, k], rows[left, k] = rows[left, k], rows[i, k]
+                numbers[i], numbers[left] = numbers[left], numbers[i]
+                left += goes_left
+            middles[node] = first + left
+
+
+@subroutine
+def separation(low: Floats, high: Floats, box: Floats) -> float:
+    """The squared distance between the box from `low` to `high` and another."""
+    total = 0.0
+    for k in range(len(low)):
+        above, below = low[k] - box[1, k], box[0, k] - high[k]
+        apart = above if above > below else below
+        total += apart * apart if apart > 0 else 0.0
+    return total
+
+
+@compiled
+def find_near(nodes: Nodes, subset: Subset, box: Floats, reach: float, found: Ints) -> int:
+    """List, in order, a subset's members within a squared distance of a box. Gives their count."""
+    count = node = 0
+    while True:
+        first, last = subset.spans[node, 0], subset.spans[node, 1]
+        if first < last and separation(nodes.boxes[node, 0], nodes.boxes[node, 1], box) <= reach:
+            if nodes.links[node, 0] and last - first > 8:
+                node = nodes.links[node, 0]
+                continue
+            for member in range(first, last):
+                point = nodes.points[subset.rows[member]]
+                found[count] = member
+                count += separation(point, point, box) <= reach
+        node = nodes.links[node, 1]
+        if node == 0:
+            return count
