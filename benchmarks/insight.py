@@ -50,7 +50,7 @@ def blobs(rows: int = 1_000_000, columns: int = 10, clusters: int = 15) -> Resul
 def measure(
     name: str, work: Callable[[], object], peer: Callable[[], object] | None = None
 ) -> None:
-    """Time `work`, its longest wait between checkpoints, and a peer that it should be twice as fast as."""
+    """Time `work`, its longest wait between checkpoints, and a peer if it has one."""
     times = [time.perf_counter()]
     with watched(lambda *_: times.append(time.perf_counter())):
         work()

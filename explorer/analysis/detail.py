@@ -51,7 +51,7 @@ class MakeUp:
     """A column that was not clustered on."""
 
     column: str
-    text: str  # such as "Female 59% (55% in the rest), Male 41% (45%)"
+    text: str  # such as "Female: 59% (55% in the rest), Male: 41% (45%)"
     shares: tuple[Share, ...] = ()  # the commonest values; empty for a column of amounts
 
 
@@ -86,7 +86,7 @@ class Details:
             tuple(self._row(point, leading) for point in self._typical(cluster, inside)),
             self._make_up(inside, rest),
             sampled,
-            (f"Drawn from a sample of {len(inside) + len(rest):,} rows." if sampled else ""),
+            f"Drawn from a sample of {len(inside) + len(rest):,} rows." if sampled else "",
         )
 
     def _histogram(self, feature: int, inside: Ints, rest: Ints) -> Histogram:
@@ -99,6 +99,7 @@ class Details:
             # Bins of whole widths, or some would hold more whole numbers than their neighbours.
             width = np.ceil((high - low + 1) / bins)
             edges = low - 0.5 + width * np.arange(np.ceil((high - low + 1) / width) + 1)
+            edges[-1] = high + 0.5
         else:
             edges = np.linspace(low, high, bins + 1)
         own, other = (
@@ -126,9 +127,9 @@ class Details:
         row, cells = int(features.rows[point]), result.table.cells
         if not features.documents:
             names = [features.names[j] for j in leading[:4] if self._units.is_measured(j)]
-            text = ", ".join(f"{name} {cells[row, name] or '–'}" for name in names)
+            text = ", ".join(f"{name} {cells.get_column(name)[row] or '–'}" for name in names)
         elif written := [name for name, role in self._roles.items() if role == Role.TEXT]:
-            text = " ".join(cells[row, name] or "" for name in written).strip()
+            text = " ".join(cells.get_column(name)[row] or "" for name in written).strip()
         else:
             terms = features.matrix[point : point + 1]
             text = ", ".join(features.names[j] for j in terms.indices[np.argsort(-terms.data)[:12]])
@@ -154,7 +155,7 @@ class Details:
         """The column as categories, if that is what it holds."""
         if column.name not in self._categories:
             table = self._result.table
-            spaced = table.cells[column.name].gather_every(1 + table.row_count // 2_000)
+            spaced = table.cells.get_column(column.name).gather_every(1 + table.row_count // 2_000)
             most = {Kind.CATEGORY: 0.8 * len(spaced), Kind.NUMBER: _FEW_VALUES}.get(column.kind, 0)
             repeats = 1 < spaced.n_unique() <= min(most, len(spaced) - 1)
             wanted = repeats or self._roles[column.name] == Role.CLASS
@@ -180,7 +181,7 @@ def _shares(column: str, inside: Ints, rest: Ints, names: list[str]) -> tuple[fl
     there = other / other.sum() if other.any() else np.full(len(names), np.nan)
     common = [code for code in np.argsort(-own, kind="stable")[:6] if own[code]]
     shares = tuple(Share(names[code], float(here[code]), float(there[code])) for code in common)
-    parts = [f"{share.value} {percent(share.inside)}" for share in shares[:3]]
+    parts = [f"{share.value}: {percent(share.inside)}" for share in shares[:3]]
     for place in range(len(parts) if other.any() else 0):
         parts[place] += f" ({percent(shares[place].rest)}{'' if place else ' in the rest'})"
     text = ", ".join(parts)

@@ -102,26 +102,26 @@ def _of_table(result: Result) -> Profiles:
                 leaders[-1].tolist(), figures[leaders[-1], cluster].tolist(), strict=True
             )
         )
-        sentence = f"{_opening(size, total, 'row')}{_traits(_one_per_column(ranked, units), size, size == total)}."
+        traits = _traits(_one_per_column(ranked, units), size, alone=size == total)
+        sentence = f"{_opening(size, total, 'row')}{traits}."
         clusters.append(ClusterProfile(size, size / total, sentence, ranked))
 
     columns = np.arange(len(names)) if len(names) <= HEAT_COLUMNS else _in_turn(leaders)
     sampled = len(sample) < total
-    notes = [
-        (f"Medians are from a sample of {len(sample):,} rows; means are exact." if sampled else ""),
-        (
+    notes = []
+    if sampled:
+        notes.append(f"Medians are from a sample of {len(sample):,} rows; means are exact.")
+    if len(columns) < len(names):
+        notes.append(
             f"The heat map shows the {len(columns)} most telling of {len(names):,} columns."
-            if len(columns) < len(names)
-            else ""
-        ),
-    ]
+        )
     return Profiles(
         tuple(clusters),
         heat[columns].T,
         mean[columns].T,
         tuple(names[j] for j in columns),
         sampled,
-        " ".join(filter(None, notes)),
+        " ".join(notes),
     )
 
 
@@ -215,16 +215,13 @@ def _difference(feature: FeatureProfile, size: int, first: bool) -> str:
         word = "higher" if feature.effect > 0 else "lower"
         shares = f"{percent(feature.mean)} vs {percent(feature.rest_mean)}"
         return f"a {word} share of {feature.name} ({shares}{elsewhere})"
-    inside, rest, measure = (
-        feature.mean,
-        feature.rest_mean,
-        ("average " if first and size > 1 else ""),
-    )
+    inside, rest = feature.mean, feature.rest_mean
+    measure = "average " if first and size > 1 else ""
     if feature.wild and (feature.median - feature.rest_median) * feature.effect > 0:
         inside, rest, measure = feature.median, feature.rest_median, "median "
-    word = ("much " if abs(feature.effect) >= _STRIKING else "") + (
-        "higher" if inside > rest else "lower"
-    )
+    word = "higher" if inside > rest else "lower"
+    if abs(feature.effect) >= _STRIKING:
+        word = f"much {word}"
     figures = f"{plain_number(inside, rest)} vs {plain_number(rest, inside)}"
     return f"{word} {feature.name} ({measure}{figures}{elsewhere})"
 

@@ -1,4 +1,4 @@
-"""One column's figures inside each cluster and in the rest. NaN is missing; label -1 is left out."""
+"""One column's figures in each cluster and in the rest. NaN values and label -1 are left out."""
 
 import numpy as np
 

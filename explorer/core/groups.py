@@ -10,7 +10,7 @@ from explorer.parallel import blocks
 
 
 def row_blocks(matrix: Matrix, outputs: int = 1) -> Iterator[slice]:
-    """Slices of rows, with checkpoints, that take some milliseconds to turn into `outputs` columns."""
+    """Slices, with checkpoints, that take some milliseconds to turn into `outputs` columns."""
     rows = matrix.shape[0]
     if isinstance(matrix, np.ndarray):
         cost = matrix.shape[1] * (1 + outputs / 100) + outputs

@@ -86,7 +86,10 @@ class _Child:
 
     def call(self, function: str, arguments: tuple[Any, ...]) -> Any:
         if not self._ready:  # A cancel here lets the imports finish, for the next call.
-            self._answer("Loading scikit-learn")
+            kind, value = self._answer("Loading the method")
+            if kind == "raised":
+                self.kill()
+                raise value
             self._ready = True
         checkpoint()
         self._exchange((function, arguments))
@@ -199,7 +202,11 @@ def _serve(module_name: str) -> None:
 
     signal.signal(signal.SIGINT, interrupt)
     # Before listening: on Windows, loading a DLL waits for any read of standard input to end.
-    module = import_module(module_name)
+    try:
+        module = import_module(module_name)
+    except ImportError as error:
+        _send(replies, ("raised", error))
+        return
     Thread(target=listen, daemon=True).start()
     reply: tuple[str, Any] = ("returned", None)
     while True:

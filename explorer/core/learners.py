@@ -127,16 +127,14 @@ def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
         "weights": fitted.weights_,
         "precisions": fitted.precisions_cholesky_,
     }
-    notes = [
-        (
-            f"The mixture was fitted on a sample of {len(sample):,} rows."
-            if sample is not points
-            else ""
-        ),
-        ("With so many columns, the mixture ignores their correlations." if not full else ""),
-        ("The mixture had not settled after 100 iterations." if not fitted.converged_ else ""),
-    ]
-    return _Found(_mixture(model, points)[0], model, fitted.n_iter_, tuple(filter(None, notes)))
+    notes = {
+        f"The mixture was fitted on a sample of {len(sample):,} rows.": sample is not points,
+        "With so many columns, the mixture ignores their correlations.": not full,
+        "The mixture had not settled after 100 iterations.": not fitted.converged_,
+    }
+    return _Found(
+        _mixture(model, points)[0], model, fitted.n_iter_, tuple(filter(notes.get, notes))
+    )
 
 
 def _ward(points: Floats, k: int | None, seed: int) -> _Found:
@@ -144,7 +142,7 @@ def _ward(points: Floats, k: int | None, seed: int) -> _Found:
     tree = np.column_stack([merges, heights, np.ones(len(merges))])
 
     def cut(count: int) -> Ints:
-        # Ranks in place of heights, so that tied merges still give `count`; equal rows stay together.
+        # Cutting by rank gives `count` even where merges tie. Equal rows stay together.
         tree[:, 2] = np.arange(1, len(tree) + 1) * (heights > 0)
         return hierarchy.fcluster(tree, len(points) - count, "distance") - 1
 
@@ -180,7 +178,7 @@ def _sample(points: Floats, rows: int) -> Floats:
 
 def _search(counts: range, score: Callable[[int], float]) -> int:
     counts = range(counts.start, min(counts.stop, _MOST_CLUSTERS + 1))
-    scores = []
+    scores: list[float] = []
     for count in counts:
         checkpoint("Looking for the number of clusters", len(scores) / len(counts))
         scores.append(score(count))

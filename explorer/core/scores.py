@@ -46,7 +46,7 @@ class Overlaps:
         return np.where(self.first_sizes > 0, sums / np.log(classes), np.nan)
 
     def best_jaccards(self, among: int) -> Floats:
-        """Per first label: its highest intersection over union with a second label below `among`."""
+        """Per first label: its best intersection over union with a second label below `among`."""
         union = self.first_sizes[self.first] + self.second_sizes[self.second] - self.counts
         return self._largest(self.counts / union * (self.second < among))
 

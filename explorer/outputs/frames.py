@@ -17,8 +17,9 @@ from explorer.monitor import checkpoint
 
 
 def row_results(result: Result) -> pl.DataFrame:
-    """Per table row: cluster, membership, then cluster_name, outlier, pi and reason if they apply."""
-    fit, extras = result.fit, {}
+    """Per table row: cluster and membership, then any of cluster_name, outlier, pi and reason."""
+    fit = result.fit
+    extras: dict[str, np.ndarray] = {}
     if fit.outliers is not None:
         extras["outlier"] = fit.outliers.astype(np.int8)
     if fit.exemplars is not None:
@@ -42,11 +43,7 @@ def placed_rows(
 
     def spread(values: np.ndarray) -> pl.Series:
         checkpoint()
-        return (
-            pl.Series(values).gather(at)
-            if len(values) < len(at) or at.has_nulls()
-            else pl.Series(values)
-        )
+        return pl.Series(values).gather(at)
 
     clusters = spread(labels.astype(np.int32))
     columns = {

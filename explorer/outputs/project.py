@@ -17,8 +17,9 @@ from explorer.data.table import Table
 from explorer.errors import InputError
 from explorer.outputs.archive import Reader, Writer, expect
 from explorer.outputs.guard import SUFFIX, is_project, refuse_input
+from explorer.outputs.saved_features import features_record, read_features
 from explorer.outputs.saved_runs import RunReader, run_record, settings_record
-from explorer.outputs.saved_table import read_table_record, table_record
+from explorer.outputs.saved_table import Record, read_rows, read_table_record, table_record
 
 __all__ = ["SUFFIX", "Project", "is_project", "load_project", "save_project"]
 
@@ -44,14 +45,15 @@ class Project:
 def save_project(project: Project, path: Path, *, overwrite_input: bool = False) -> None:
     if not overwrite_input and not is_project(path):
         refuse_input(path, project.table)
-    results = [project.current] * bool(project.current) + [result for _, result in project.pins]
+    results = [result for result in (project.current, *(pin for _, pin in project.pins)) if result]
     # A pin may date from before the file was read again with other options.
-    tables = list(dict.fromkeys([project.table, *(result.table for result in results if result)]))
+    tables = list(dict.fromkeys([project.table, *(result.table for result in results)]))
+    features = {result.features: tables.index(result.table) for result in results}
     with atomic_write(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         writer = Writer(archive)
 
-        def run(result: Result) -> dict[str, object]:
-            return {"table": tables.index(result.table), **run_record(writer, result)}
+        def run(result: Result) -> Record:
+            return {"features": list(features).index(result.features), **run_record(writer, result)}
 
         writer.manifest(
             {
@@ -59,6 +61,10 @@ def save_project(project: Project, path: Path, *, overwrite_input: bool = False)
                 "version": VERSION,
                 "written_by": __version__,
                 "tables": [table_record(writer, table) for table in tables],
+                "features": [
+                    {"table": table, **features_record(writer, each)}
+                    for each, table in features.items()
+                ],
                 "settings": settings_record(writer, project.settings),
                 "current": project.current and run(project.current),
                 "pins": [{"title": title, "run": run(result)} for title, result in project.pins],
@@ -97,11 +103,19 @@ def _read(reader: Reader, name: str) -> Project:
         )
     tables = [read_table_record(reader, record) for record in saved["tables"]]
     runs = [RunReader(reader, table) for table in tables]
-    current = saved["current"]
+    owners = [record["table"] for record in saved["features"]]
+    features = [read_features(reader, each, tables[each["table"]]) for each in saved["features"]]
+
+    def run(record: Record) -> Result:
+        return runs[owners[record["features"]]].result(record, features[record["features"]])
+
     return Project(
         tables[0],
         runs[0].settings(saved["settings"]),
-        current and runs[current["table"]].result(current),
-        tuple((str(p["title"]), runs[p["run"]["table"]].result(p["run"])) for p in saved["pins"]),
-        tuple(NamedRows(str(n["name"]), runs[0].rows(n["rows"])) for n in saved["names"]),
+        saved["current"] and run(saved["current"]),
+        tuple((str(pin["title"]), run(pin["run"])) for pin in saved["pins"]),
+        tuple(
+            NamedRows(str(named["name"]), read_rows(reader, named["rows"], tables[0]))
+            for named in saved["names"]
+        ),
     )

@@ -9,12 +9,10 @@ import numpy as np
 
 from explorer import __version__
 from explorer.analysis.detail import ClusterDetail, Details
-from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.profiles import ClusterProfile, Profiles, profiles
 from explorer.analysis.result import Result
 from explorer.analysis.summary import certainty, counted, headline
 from explorer.analysis.trust import (
-    ClassAgreement,
     Silhouettes,
     Stability,
     class_agreement,
@@ -25,6 +23,7 @@ from explorer.data.atomic import atomic_write
 from explorer.monitor import checkpoint
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.markup import Html, join, tag
+from explorer.outputs.report_evidence import settings_section, trust_section
 from explorer.outputs.report_parts import (
     cluster_colour,
     cluster_label,
@@ -39,7 +38,6 @@ from explorer.outputs.report_parts import (
 LISTED = 200  # the largest clusters get a line each,
 MAPPED = 30  # a row in the heat map,
 CARDS = 12  # and a card. Named clusters always get all three.
-_NAMED_FEATURES = 60
 _EXCERPT = 160
 # Even if some text did slip through as markup, the page could run and fetch nothing.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -73,8 +71,8 @@ def write_report(
         _overview(result, described, widths, stability),
         _cards(result, described),
         _heat_map(result, described),
-        _trust(result, widths, stability, classes),
-        _settings(result, command),
+        trust_section(result, widths, stability, classes),
+        settings_section(result, command),
         tag("footer", f"Made with Cluster Explorer {__version__}."),
     )
     page = "<!doctype html>\n" + tag("html", head, body, lang="en")
@@ -124,7 +122,7 @@ def _overview(
     head = tag(
         "tr",
         tag("th", "Cluster"),
-        tag("th", "Who is in it"),
+        tag("th", "What sets it apart"),
         (tag("th.number", n) for n in figures),
     )
     lines = (
@@ -142,7 +140,8 @@ def _overview(
 
 def _cards(result: Result, described: Profiles) -> Html:
     clusters, rest = _shown(result, CARDS)
-    details, cards, sampled = Details(result), [], False
+    details, sampled = Details(result), False
+    cards: list[Html] = []
     for cluster in clusters:
         checkpoint("Writing the report", len(cards) / len(clusters))
         detail = details.of(cluster, described.clusters[cluster])
@@ -152,7 +151,7 @@ def _cards(result: Result, described: Profiles) -> Html:
     remarks = note(
         rest,
         key if not result.features.documents and result.cluster_count > 1 else "",
-        ("Distributions and shares are drawn from a sample of the rows." if sampled else ""),
+        "Distributions and shares are drawn from a sample of the rows." if sampled else "",
     )
     return join([tag("h2", "Profiles"), remarks, tag("div.cards", cards)])
 
@@ -177,7 +176,7 @@ def _card(result: Result, cluster: int, profile: ClusterProfile, detail: Cluster
                 tag("b", row.name),
                 " ",
                 row.text[:_EXCERPT],
-                ("…" if len(row.text) > _EXCERPT else ""),
+                "…" if len(row.text) > _EXCERPT else "",
             )
             for row in detail.typical[:2]
         ]
@@ -214,100 +213,3 @@ def _heat_map(result: Result, described: Profiles) -> Html:
             shaded_grid(labels, described.heat_columns, texts, described.heat[clusters] / 1.5),
         ]
     )
-
-
-def _trust(
-    result: Result, widths: Silhouettes, stability: Stability | None, classes: ClassAgreement | None
-) -> Html:
-    tiles = [("Silhouette" + (" (sampled)" if widths.sampled else ""), score(widths.mean))]
-    remarks = [
-        note(
-            f"Silhouettes, by {widths.metric.replace('euc', 'Euc')} distance, "
-            "run from −1 to 1: near 1 a row is much closer to its own cluster than to any other, "
-            "and near 0 it lies between two.",
-            widths.note,
-        )
-    ]
-    if stability:
-        stable = stability.verdicts.count("stable")
-        tiles += [
-            ("Stability", score(stability.mean)),
-            ("Stable clusters", f"{stable:,} of {result.cluster_count:,}"),
-        ]
-        remarks.append(note(stability.note, "From 0.75 it counts as stable."))
-    sections = [tag("h2", "How far to trust them"), pairs("tiles", tiles), remarks]
-    return join([*sections, classes and _agreement(result, classes)])
-
-
-def _agreement(result: Result, classes: ClassAgreement) -> Html:
-    cross = classes.cross
-    clusters = list(range(min(MAPPED, result.cluster_count)))
-    counts = cross.counts[clusters]
-    columns = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[:MAPPED])
-    cut = len(clusters) < result.cluster_count or len(columns) < counts.shape[1]
-    tiles = [
-        ("Adjusted Rand index", score(classes.ari)),
-        ("NMI", score(classes.nmi)),
-        ("Purity", score(classes.purity)),
-        ("Entropy", score(classes.entropy)),
-    ]
-    grid = shaded_grid(
-        [cluster_label(result, cluster) for cluster in clusters],
-        [cross.column_titles[j] for j in columns],
-        [[f"{count:,}" if count else "" for count in row] for row in counts[:, columns]],
-        -counts[:, columns] / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-    )
-    remark = note(
-        f"Over the {counted(classes.rows, 'row')} with a cluster and a class.",
-        "A perfect match scores 0 for entropy and 1 for the others.",
-        (
-            f"The table is cut to the {MAPPED} largest clusters and their main classes."
-            if cut
-            else ""
-        ),
-    )
-    return join(
-        [tag("h3", f"Agreement with {classes.column}"), pairs("tiles", tiles), remark, grid]
-    )
-
-
-def _settings(result: Result, command: str | None) -> Html:
-    settings, fit, features = result.settings, result.fit, result.features
-    assert settings.method is not None
-    method = METHODS[settings.method]
-    columns = counted(len(features.names), "term")
-    if not features.documents:
-        more = len(features.names) - _NAMED_FEATURES
-        columns = ", ".join(features.names[:_NAMED_FEATURES]) + (
-            f" and {more:,} more" if more > 0 else ""
-        )
-    chosen = {name: getattr(settings, name) for name in (method.dial, *method.options) if name}
-    options = [
-        f"{name.replace('_', ' ')}: {('no', 'yes')[value] if isinstance(value, bool) else value}"
-        for name, value in chosen.items()
-        if value is not None and name != "s"
-    ]
-    facts = [
-        ("Method", method.title),
-        (
-            "Width s",
-            fit.s and f"{fit.s:.6g}" + (" (chosen automatically)" if settings.s is None else ""),
-        ),
-        ("Options", ", ".join(options)),
-        (
-            "Rows",
-            f"{int(result.sizes.sum()):,} clustered, of {result.table.row_count:,} in the file",
-        ),
-        ("Features", columns),
-        ("Scaling", not features.documents and features.scale),
-        ("Reduced to", result.space.components and counted(result.space.components, "component")),
-        (
-            fit.criterion_name.capitalize() if fit.criterion_name.islower() else fit.criterion_name,
-            f"{fit.criterion:,.8g}",
-        ),
-        ("Iterations", fit.iterations and f"{fit.iterations:,}"),
-        ("Status", certainty(result)),
-        ("Notes", [tag("div", text) for text in result.notes]),
-    ]
-    again = command and [tag("h3", "To get these clusters again"), tag("pre", command)]
-    return join([tag("h2", "Settings"), pairs("facts", facts), again])

@@ -1,5 +1,6 @@
 """The report's small pictures and tables."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -23,7 +24,12 @@ def cluster_colour(result: Result, cluster: int) -> str:
 
 def cluster_label(result: Result, cluster: int) -> Html:
     dot = tag("span.dot", style=f"background:{cluster_colour(result, cluster)}")
-    return join([dot, result.title(cluster)])
+    return tag("span.label", dot, tag("span", result.title(cluster)))
+
+
+def breakable(name: str) -> Html:
+    """Let a name such as body_mass_g wrap at its underscores."""
+    return join((part, tag("wbr")) for part in re.split("(?<=_)", name))
 
 
 def size_bar(result: Result) -> Html:
@@ -77,7 +83,7 @@ def histogram(shown: Histogram, fill: str) -> Html:
     ends = tag(
         "div.ends", tag("span", plain_number(low, high)), tag("span", plain_number(high, low))
     )
-    return tag("div", shown.name, picture, ends)
+    return tag("div", tag("span", breakable(shown.name)), picture, ends)
 
 
 def shaded_grid(
@@ -92,7 +98,7 @@ def shaded_grid(
         return tag("td", texts[row][column], style=f"background:#{fill}")
 
     def table(shown: range) -> Html:
-        head = tag("tr", tag("th"), (tag("th", columns[j], scope="col") for j in shown))
+        head = tag("tr", tag("th"), (tag("th", breakable(columns[j]), scope="col") for j in shown))
         body = (
             tag("tr", tag("th", title, scope="row"), (cell(i, j) for j in shown))
             for i, title in enumerate(rows)

@@ -1,18 +1,14 @@
 """Settings and results in a project."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings, Subset
 from explorer.analysis.space import build_space
-from explorer.arrays import Ints
-from explorer.data.features import Features, build_features
+from explorer.data.features import Features
 from explorer.data.options import MISSING, SCALES, FeatureSettings
 from explorer.data.table import Table
-from explorer.errors import InputError
 from explorer.outputs.archive import Reader, Writer, expect
 from explorer.outputs.saved_table import (
     NULL,
@@ -21,8 +17,10 @@ from explorer.outputs.saved_table import (
     Record,
     Schema,
     from_record,
+    read_rows,
     strings,
     to_record,
+    within_range,
 )
 
 FEATURE_SETTINGS: Schema = {
@@ -73,13 +71,9 @@ def settings_record(writer: Writer, settings: Settings) -> Record:
 
 
 def run_record(writer: Writer, result: Result) -> Record:
-    fit, features = result.fit, result.features
+    fit = result.fit
     return {
         "settings": settings_record(writer, result.settings),
-        "rows": writer.array(features.rows),
-        "feature_count": len(features.names),
-        "scale": features.scale,
-        "feature_notes": features.notes,
         "metric": result.space.metric,
         "components": int(result.space.components),
         **to_record(fit, FIT),
@@ -103,13 +97,7 @@ class RunReader:
     def __init__(self, reader: Reader, table: Table) -> None:
         self._reader, self._table = reader, table
         self._subsets: dict[tuple[str, str], Subset] = {}
-        self._features: dict[object, Features] = {}
-        self._spaces: dict[object, Space] = {}
-
-    def rows(self, name: str) -> Ints:
-        rows = self._reader.array(name, "iu")
-        expect(_within(rows, 0, self._table.row_count), "rows outside the table")
-        return rows
+        self._spaces: dict[tuple[Features, str, int], Space] = {}
 
     def settings(self, record: Record) -> Settings:
         roles = tuple((column, ROLES[word]) for column, word in record["roles"])
@@ -119,65 +107,53 @@ class RunReader:
         if within := record["within"]:
             # Subsets are compared by identity, so runs within the same rows must share one.
             title, rows = str(within["title"]), within["rows"]
-            within = self._subsets.setdefault((title, rows), Subset(title, self.rows(rows)))
+            within = self._subsets.setdefault(
+                (title, rows), Subset(title, read_rows(self._reader, rows, self._table))
+            )
         return Settings(features, within, **from_record(record, SETTINGS))
 
-    def result(self, record: Record) -> Result:
+    def result(self, record: Record, features: Features) -> Result:
         settings = self.settings(record["settings"])
         expect(settings.method and record["metric"] in ("euclidean", "cosine"), "no method")
-        key = (settings.features, settings.within, record["scale"])
-        if key not in self._features:
-            self._features[key] = self._rebuild_features(settings, record)
-        features, geometry = self._features[key], (record["metric"], int(record["components"]))
-        expect(0 <= geometry[1] <= len(features.names), "too many components")
-        if (key, geometry) not in self._spaces:
-            self._spaces[key, geometry] = build_space(features, *geometry)
+        geometry = features, record["metric"], int(record["components"])
+        expect(0 <= geometry[2] <= len(features.names), "too many components")
+        if geometry not in self._spaces:
+            self._spaces[geometry] = build_space(*geometry)
         fit = self._fit(record, len(features.rows))
         history = {key: self._reader.array(name, "f") for key, name in record["history"].items()}
         expect(len({values.shape for values in history.values()}) <= 1, "a ragged history")
         identities = tuple(map(int, record["identities"]))
         expect(len(identities) in (0, len(fit.centrals)), "missing identities")
-        expect(_within(np.array(identities), 0, 2**31), "an impossible identity")
+        expect(within_range(np.array(identities), 0, 2**31), "an impossible identity")
         names = {int(identity): str(name) for identity, name in record["names"].items()}
-        space = self._spaces[key, geometry]
+        space = self._spaces[geometry]
         return Result(self._table, settings, features, space, fit, history, identities, names)
-
-    def _rebuild_features(self, settings: Settings, record: Record) -> Features:
-        # The scale that "auto" came to is saved, so a later release's rule cannot change it.
-        expect(record["scale"] in SCALES, "an unknown scale")
-        resolved = replace(settings.features, scale=record["scale"])
-        features = build_features(self._table, resolved, settings.within and settings.within.rows)
-        same_rows = np.array_equal(features.rows, self.rows(record["rows"]))
-        if not same_rows or len(features.names) != record["feature_count"]:
-            raise InputError(
-                "The project's runs do not fit its data, so it may have been edited. "
-                "Open another copy of it, or the original data."
-            )
-        return replace(features, notes=strings(record["feature_notes"]))
 
     def _fit(self, record: Record, points: int) -> Fit:
         read = self._reader.array
         figures: Record = {key: record[key] and float(record[key]) for key in FIT_FIGURES}
+        arrays: Record = {
+            key: record[key] and read(record[key], kinds) for key, kinds in FIT_ARRAYS.items()
+        }
         fit = Fit(
             **from_record(record, FIT),
             **figures,
-            **{key: record[key] and read(record[key], kinds) for key, kinds in FIT_ARRAYS.items()},
+            **arrays,
             model={key: read(name, "biuf") for key, name in record["model"].items()},
             notes=strings(record["notes"]),
         )
         count = len(fit.centrals)
         expect(fit.labels.shape == fit.membership.shape == (points,), "missing labels")
-        expect(_within(fit.labels, -1, count) and _within(fit.centrals, 0, points), "bad labels")
+        expect(
+            within_range(fit.labels, -1, count) and within_range(fit.centrals, 0, points),
+            "bad labels",
+        )
         expect(fit.outliers is None or fit.outliers.shape == (points,), "missing outliers")
-        for first, second in (fit.exemplars, fit.weights), (fit.split_nodes, fit.split_gains):
-            expect(np.shape(first) == np.shape(second), "arrays that do not pair up")
-        expect(fit.exemplars is None or _within(fit.exemplars, 0, points), "bad exemplars")
+        for pair in ("exemplars", "weights"), ("split_nodes", "split_gains"):
+            expect(len({np.shape(arrays[key]) for key in pair}) == 1, "arrays that do not pair up")
+        expect(fit.exemplars is None or within_range(fit.exemplars, 0, points), "bad exemplars")
         if fit.split_nodes is not None and fit.cluster_nodes is not None:
             made = 2 * np.arange(len(fit.split_nodes) + 1) + 1
             expect(((fit.split_nodes >= 0) & (fit.split_nodes < made[:-1])).all(), "a bad tree")
-            expect(_within(fit.cluster_nodes, 0, made[-1]), "a bad tree")
+            expect(within_range(fit.cluster_nodes, 0, made[-1]), "a bad tree")
         return fit
-
-
-def _within(values: Ints, low: int, high: int) -> bool:
-    return values.ndim == 1 and (not len(values) or (low <= values.min() and values.max() < high))

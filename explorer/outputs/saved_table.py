@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from explorer.arrays import Ints, Matrix
 from explorer.data.options import ReadOptions, Role
 from explorer.data.table import Column, Kind, SkippedLine, Table, Terms
 from explorer.outputs.archive import Reader, Writer, expect
@@ -50,6 +51,30 @@ def strings(values: list[str]) -> tuple[str, ...]:
     return tuple(values)
 
 
+def within_range(values: Ints, low: int, high: int) -> bool:
+    return values.ndim == 1 and (not len(values) or (low <= values.min() and values.max() < high))
+
+
+def read_rows(reader: Reader, name: str, table: Table) -> Ints:
+    rows = reader.array(name, "iu")
+    expect(within_range(rows, 0, table.row_count), "rows outside the table")
+    return rows
+
+
+def sparse_record(writer: Writer, matrix: Matrix) -> Record:
+    parts = {"values": matrix.data, "columns": matrix.indices, "starts": matrix.indptr}
+    return {key: writer.array(part) for key, part in parts.items()}
+
+
+def read_sparse(reader: Reader, record: Record, shape: tuple[int, int]) -> Matrix:
+    from scipy import sparse
+
+    values, columns = reader.array(record["values"], "iuf"), reader.array(record["columns"], "i")
+    matrix = sparse.csr_array((values, columns, reader.array(record["starts"], "i")), shape)
+    matrix.check_format()  # Compiled loops trust these indices.
+    return matrix
+
+
 def table_record(writer: Writer, table: Table) -> Record:
     terms = table.terms
     return {
@@ -60,7 +85,7 @@ def table_record(writer: Writer, table: Table) -> Record:
                 **to_record(column, COLUMN),
                 "kind": column.kind.value,
                 "role": ROLE_WORDS[column.role],
-                "cells": writer.texts(table.cells[column.name]),
+                "cells": writer.texts(table.cells.get_column(column.name)),
                 "numbers": writer.array(column.numbers),
             }
             for column in table.columns
@@ -69,9 +94,7 @@ def table_record(writer: Writer, table: Table) -> Record:
         and {
             "names": writer.texts(pl.Series(list(terms.names), dtype=pl.String)),
             "idf": bool(terms.idf),
-            "values": writer.array(terms.counts.data),
-            "columns": writer.array(terms.counts.indices),
-            "starts": writer.array(terms.counts.indptr),
+            "counts": sparse_record(writer, terms.counts),
         },
         "asked": to_record(table.asked, READ_OPTIONS),
         "used": to_record(table.options, READ_OPTIONS),
@@ -110,11 +133,6 @@ def read_table_record(reader: Reader, record: Record) -> Table:
 
 
 def _read_terms(reader: Reader, record: Record, rows: int) -> Terms:
-    from scipy import sparse
-
-    names = reader.texts([record["names"]])[0].to_list()
-    values, columns = reader.array(record["values"], "iuf"), reader.array(record["columns"], "i")
-    starts = reader.array(record["starts"], "i", rows + 1)
-    counts = sparse.csr_array((values, columns, starts), (rows, len(names)))
-    counts.check_format()  # Compiled loops trust these indices.
-    return Terms(counts, strings(names), bool(record["idf"]))
+    names = strings(reader.texts([record["names"]])[0].to_list())
+    counts = read_sparse(reader, record["counts"], (rows, len(names)))
+    return Terms(counts, names, bool(record["idf"]))

@@ -69,8 +69,8 @@ def test_detail_has_distributions_typical_rows_and_the_other_columns(tmp_path):
     assert found.typical[0].row == result.features.rows[result.fit.centrals[1]]
     assert all(30 <= row.row < 50 and row.name == f"客{row.row}" for row in found.typical)
     assert [(column.column, column.text) for column in found.make_up] == [
-        ("label", "b 100% (0% in the rest)"),
-        ("region", "south 100% (26% in the rest)"),
+        ("label", "b: 100% (0% in the rest)"),
+        ("region", "south: 100% (26% in the rest)"),
     ]
 
 

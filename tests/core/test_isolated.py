@@ -74,6 +74,11 @@ def test_a_crash_is_explained_and_the_next_call_works(jobs):
     assert jobs.call("echo", 1)[1] == 1
 
 
+def test_a_missing_library_is_named():
+    with pytest.raises(ImportError, match="no_such_library"):
+        Isolated("no_such_library").call("echo", 1)
+
+
 def test_a_busy_child_ends_when_its_parent_is_gone(jobs, children):
     def hang_up(activity, fraction):
         if activity == "Working":
