@@ -16,6 +16,7 @@ import numpy as np
 if TYPE_CHECKING:
     from explorer.analysis.settings import Settings
     from explorer.arrays import Bools, Floats, Ints, Matrix
+    from explorer.core.projections import Axes
     from explorer.data.features import Features
     from explorer.data.table import Table
 
@@ -28,6 +29,7 @@ class Space:
     metric: str  # "euclidean" or "cosine"
     components: int = 0  # how many components the features were reduced to; 0 if they were not
     embed: Callable[[Matrix], Matrix] = lambda matrix: matrix  # features -> points
+    axes: Axes | None = None  # of the components
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from explorer.analysis.result import Space
 from explorer.arrays import Matrix
 from explorer.core.criteria import unit_rows
-from explorer.core.projections import principal_axes
+from explorer.core.projections import Axes, principal_axes
 from explorer.data.features import Features
 
 # Methods that need dense rows see documents through this many components.
@@ -17,7 +17,10 @@ def dense_components(features: Features, asked: int | None) -> int:
     return min(asked, len(features.rows)) if asked and asked < len(features.names) else 0
 
 
-def build_space(features: Features, metric: str, components: int) -> Space:
+def build_space(
+    features: Features, metric: str, components: int, axes: Axes | None = None
+) -> Space:
+    """`axes` are those of a saved run; without them they are found."""
     # A reduced document is still a direction: its length says only how long the text was.
     directions = metric == "cosine" or (features.documents and components > 0)
 
@@ -27,9 +30,9 @@ def build_space(features: Features, metric: str, components: int) -> Space:
     points = normalise(features.matrix)
     if not components:
         return Space(points, metric, embed=normalise)
-    axes = principal_axes(points, components)
+    axes = axes or principal_axes(points, components)
 
     def embed(matrix: Matrix) -> Matrix:
         return normalise(axes.apply(normalise(matrix)))
 
-    return Space(normalise(axes.apply(points)), metric, components, embed)
+    return Space(normalise(axes.apply(points)), metric, components, embed, axes)

@@ -60,6 +60,11 @@ class Field:
     ticked: Callable[[int], bool] | None = None
     tick: Callable[[int, bool], None] | None = None
 
+    @property
+    def padding(self) -> str:
+        """Keeps a number, set to the right, off the next column's text."""
+        return "\N{EN SPACE}" * self.numeric
+
 
 class _Model(QAbstractTableModel):
     fields: Sequence[Field] = ()
@@ -79,14 +84,14 @@ class _Model(QAbstractTableModel):
             return _RIGHT if field.numeric else _LEFT
         if role == _TOOLTIP:
             return tip(field.about or field.title)
-        return " ".join(field.title.split()) if role == _DISPLAY else None
+        return " ".join(field.title.split()) + field.padding if role == _DISPLAY else None
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role not in (_DISPLAY, _DECORATION, _EDIT, _TOOLTIP, _ALIGNMENT, _CHECK):
             return None
         field, row = self.fields[index.column()], index.row()
         if role in (_DISPLAY, _EDIT):
-            return " ".join(field.text(row)[:300].splitlines())
+            return " ".join(field.text(row)[:300].splitlines()) + field.padding
         if role == _ALIGNMENT:
             return _RIGHT if field.numeric else _LEFT
         if role == _TOOLTIP:

@@ -30,7 +30,9 @@ class Welcome(QWidget):
         samples = QGridLayout()
         samples.setHorizontalSpacing(14)
         for index, (title, (_, about)) in enumerate(SAMPLES.items()):
-            samples.addWidget(button(title, partial(open_path, sample_path(title))), index, 0)
+            sample = button(title, partial(open_path, sample_path(title)))
+            sample.setMinimumSize(120, 28)
+            samples.addWidget(sample, index, 0)
             samples.addWidget(label(about, style="muted"), index, 1)
         offer = column(label("Or try a sample of made-up data", style="heading"), samples)
 

@@ -88,7 +88,7 @@ class MainWindow(QMainWindow):
             act(self.workspace)
         else:
             self._waiting = [act]
-            self.statusBar().showMessage("Starting…")
+            self.statusBar().showMessage("Starting…", 1500)
 
     def _load(self) -> None:
         self.workers.submit(
@@ -104,7 +104,6 @@ class MainWindow(QMainWindow):
         workspace = Workspace(self)
         yield from (True for _ in workspace.build())
         self.workspace = workspace
-        self.statusBar().clearMessage()
         for act in self._waiting:
             act(workspace)
         self._waiting = []

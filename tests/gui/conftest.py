@@ -1,4 +1,5 @@
 import gc
+import os
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 from explorer.gui.window import MainWindow
 
 # With a cold cache, the first test waits for the compiler.
-PATIENCE = 180_000
+PATIENCE = int(os.environ.get("TEST_PATIENCE", 180_000))
 CENTRES = np.array([[0, 0], [1, 0], [0, 1], [1, 1], [0.5, 2]])
 
 

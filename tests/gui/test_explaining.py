@@ -16,7 +16,7 @@ def on_screen(plot, x, y):
 
 
 def cell(listing, row, column):
-    return listing.model().index(row, column).data()
+    return listing.model().index(row, column).data().strip()
 
 
 def test_unticking_a_column_clusters_without_it(opened):

@@ -75,9 +75,10 @@ class ConvexSolver(Solver):
             starts = [step for step in (self._last, self._path.nearest(s)) if step]
             return s, min(starts, key=lambda step: abs(math.log(step.s / s)), default=None), ""
         if settings.k is None:
-            point, note = (yield from self._surveying(self._path.choose())), ""
-        else:
-            point, note = yield from self._surveying(self._path.for_count(settings.k))
+            point = yield from self._surveying(self._path.choose())
+            # From cold where that is cheap, so that there is a convergence to watch.
+            return point.s, point.step if self._path.sampled else None, ""
+        point, note = yield from self._surveying(self._path.for_count(settings.k))
         return point.s, point.step, note
 
     def _surveying(

@@ -54,12 +54,12 @@ class ClusterList(Listing):
         fit, count, picked = result.fit, result.cluster_count, self._session.selection.picked
         fields = [
             cluster_field(result, self._session),
-            Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", 8, True),
+            Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", 9, True),
         ]
         if fit.exemplars is not None:
             weights = np.bincount(fit.labels[fit.exemplars], fit.weights, count)
             about = "The summed weight of the cluster's exemplars."
-            fields.append(Field("π", lambda cluster: f"{weights[cluster]:.3f}", 6, True, about))
+            fields.append(Field("π", lambda cluster: f"{weights[cluster]:.3f}", 7, True, about))
         if picked is not None:
             counts = cache(lambda: np.bincount(result.row_labels[picked] + 1, minlength=count + 1))
             return [*fields, Field("Selected", lambda c: f"{counts()[c + 1] or '':}", 9, True)]
@@ -71,4 +71,4 @@ class ClusterList(Listing):
             return (naming and result.table.cells[number, naming]) or f"row {number + 1}"
 
         title = "Typical" if fit.exemplars is None else "Exemplar"
-        return [*fields, Field(title, central, 10, about="The row that stands for the cluster.")]
+        return [*fields, Field(title, central, 9, about="The row that stands for the cluster.")]

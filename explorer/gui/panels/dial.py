@@ -1,10 +1,12 @@
 """The slider for s or k, with its typed value and the survey beneath it."""
 
 import math
+import re
 import unicodedata
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import (
+    QCheckBox,
     QGridLayout,
     QLineEdit,
     QSlider,
@@ -16,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from explorer.gui.plots.survey import LEFT, RIGHT, SurveyPlot
 from explorer.gui.state.session import Session
-from explorer.gui.widgets import button, describe, label, row
+from explorer.gui.widgets import describe, label, row
 
 POSITIONS = 1000
 # In a drag, the run in flight gets this long to show something before the next replaces it.
@@ -48,8 +50,9 @@ class Dial(QWidget):
         self.count_box.setKeyboardTracking(False)
         self.count_box.setFixedWidth(84)
         describe(self.count_box, "Number of clusters", "Ask for a number of clusters.")
-        self.auto = button("Auto", self.choose_automatically, "Let the data choose.")
-        self.auto.setCheckable(True)
+        self.auto = QCheckBox("Auto")
+        describe(self.auto, "Choose automatically", "Let the data choose.")
+        self.auto.clicked.connect(self._auto_clicked)
 
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 4, 6, 2)
@@ -104,6 +107,12 @@ class Dial(QWidget):
                 self._rounded(value / 1.09**direction if self.by_width else value + direction)
             )
 
+    def _auto_clicked(self, automatic: bool) -> None:
+        if automatic or not self.value:
+            self.choose_automatically()
+        else:
+            self._ask(self.value)
+
     def _rounded(self, value: float) -> float:
         return float(f"{value:.3g}") if self.by_width else max(1, round(value))
 
@@ -152,9 +161,9 @@ class Dial(QWidget):
             return
         self.width_box.setModified(False)
         text = unicodedata.normalize("NFKC", self.width_box.text())
-        width, valid = self.locale().toDouble(text) if "." not in text else (0.0, False)
+        grouped = self.locale().decimalPoint() == "." and re.match(r"[1-9]\d*(,\d{3})+\b", text)
         try:
-            width = width if valid else float(text.replace(",", "."))
+            width = float(text.replace(",", "" if grouped else "."))
         except ValueError:
             width = 0
         if 0 < width < math.inf:

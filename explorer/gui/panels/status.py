@@ -27,7 +27,9 @@ class Status(QObject):
         self.progress.setFixedSize(110, 10)
         self.progress.setAccessibleName("Progress")
         self.cancel = button("Cancel", session.workers.cancel_shown, "Stop the work in progress.")
+        bar.clearMessage()
         bar.addWidget(self.headline, 1)
+        bar.setContentsMargins(0, 0, 6, 0)
         bar.setFixedHeight(self.cancel.sizeHint().height() + 6)
         for widget in (self.activity, self.progress, self.cancel, self.notes):
             bar.addPermanentWidget(widget)

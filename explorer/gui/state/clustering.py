@@ -57,8 +57,9 @@ class Clustering(QObject):
         self._analysis = analysis
         self._clear("")
 
-    def request(self, settings: Settings) -> None:
+    def request(self, settings: Settings, analysis: Analysis | None = None) -> None:
         """Cancel the run in flight and start another."""
+        self._analysis = analysis or self._analysis
         assert self._analysis is not None
         self._halt()
         self.running, self.answered, self.problem = True, False, ""

@@ -99,12 +99,14 @@ class Session(QObject):
         if project.current:
             self.clustering.present(project.current)
         else:
-            self.run_again()
+            self.clustering.request(project.settings)
         for signal in (self.settings_changed, self.pins_changed, self.edited):
             signal.emit()
 
     def run_again(self) -> None:
-        self.clustering.request(self.settings)
+        """From the very start, with nothing kept from earlier runs."""
+        assert self.table is not None
+        self.clustering.request(self.settings, Analysis(self.table))
 
     def change(self, gesture: object = None, **changes: Any) -> None:
         """Change settings. Changes with the same `gesture`, such as one drag, undo as one."""
@@ -198,7 +200,7 @@ class Session(QObject):
         if result:
             self.clustering.present(result)
         elif new.settings != old.settings:
-            self.run_again()
+            self.clustering.request(new.settings)
         self.settings_changed.emit()
         self.edited.emit()
 
