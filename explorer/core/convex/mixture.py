@@ -1,25 +1,29 @@
 """A fitted mixture as a landscape: which mode each exemplar climbs to, and whose rows are whose.
 
 The sites are sorted along one column, so a scan outward from a point can stop as soon as that
-column alone puts the remaining sites out of reach.
+column alone puts the remaining sites out of reach. A site's cost at a point is its squared
+distance plus a handicap for its weight, which stays finite at any s.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
-from numba import njit
 
 from explorer.arrays import Bools, Floats, Ints
+from explorer.core.convex.kernel import compiled, subroutine
+from explorer.core.convex.simd import any_within, decay, load, store, total, zeros
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
-FAST = {"contract", "reassoc", "nsz"}  # a distance may overflow, so infinities must hold
-CHUNK = 16  # sites measured at once, one per vector lane
+CHUNK = 16  # sites measured at once
 REACH = 16.0  # a site under exp(-REACH) of the strongest is passed over
 SAME_MODE = 0.2  # in units of s
 SETTLED = 1e-4  # a mean shift shorter than this many s ends a climb
-CLIMB_ROUNDS = (2, 4, 8, 16, 32, 64, 128, 256)  # climbers that have met are joined between rounds
+CLIMB_ROUNDS = (1, 2, 8, 32, 64, 256)  # steps; climbers that have met are joined between rounds
 BLOCK_WORK = 20_000_000
+NOWHERE = 1e306  # the handicap of padding
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +34,12 @@ class Mixture:
 
     def modes(self) -> Ints:
         """Number the sites by the mode that mean shift takes them to."""
-        layout = self._layout()[1]
-        order = np.argsort(-self.weights, kind="stable")
-        climber = np.argsort(order)
-        places, settled = self.sites[order], np.zeros(len(order), np.bool_)
-        for steps in CLIMB_ROUNDS:
-
-            def climb(
-                part: slice, x: Floats = places, done: Bools = settled, n: int = steps
-            ) -> None:
-                _climb(x[part], done[part], n, *layout)
-
-            parallel_map(climb, blocks(len(places), self._block(steps)))
+        climber = np.arange(len(self.sites))
+        places, settled = self.sites.copy(), np.zeros(len(climber), np.bool_)
+        # Joining early only saves time where there are many climbers.
+        for steps in CLIMB_ROUNDS if len(places) > 100 else (sum(CLIMB_ROUNDS),):
+            climb = partial(self._climb, places, settled, steps)
+            parallel_map(climb, blocks(len(places), self._block(min(steps, 32))))
             leaders, led_by = join(places, SAME_MODE * self.s)
             places, settled, climber = places[leaders], settled[leaders], led_by[climber]
             if settled.all():
@@ -53,32 +51,41 @@ class Mixture:
 
         `groups` holds each site's cluster; the number `clusters` marks a stray site.
         """
-        order, layout = self._layout()
-        groups = groups[order].astype(np.int32)
+        order, layout = self._layout
+        groups = groups[order].astype(np.int64)
         labels, membership = np.empty(len(points), np.int32), np.empty(len(points))
         stray = np.empty(len(points), np.bool_)
 
         def vote(part: slice) -> None:
-            _vote(
-                points[part], groups, clusters, labels[part], membership[part], stray[part], *layout
-            )
+            outputs, sums = (labels[part], membership[part], stray[part]), np.zeros(clusters + 1)
+            _vote(points[part], groups, sums, *outputs, *self._scratch(), *layout)
 
         parallel_map(vote, blocks(len(points), self._block(1)))
         return labels, membership, stray
 
+    def _climb(self, places: Floats, settled: Bools, steps: int, part: slice) -> None:
+        order, layout = self._layout
+        groups, shifts = np.zeros(len(order), np.int64), np.zeros(places.shape[1])
+        _climb(places[part], settled[part], steps, groups, shifts, *self._scratch(), *layout)
+
+    def _scratch(self) -> tuple[Ints, Floats]:
+        chunks = len(self._layout[0]) // CHUNK
+        return np.empty(chunks, np.int64), np.empty((chunks, CHUNK))
+
     def _block(self, passes: int) -> int:
         return max(1, BLOCK_WORK // (passes * (self.sites.size + 8 * len(self.sites) + 400)))
 
+    @cached_property
     def _layout(self) -> tuple[Ints, tuple[Floats, Floats, int, float]]:
-        """The sites' order, and the chunks, handicaps, sorted column and 2s² that kernels take."""
+        """The sites' padded order; and for kernels the chunks, handicaps, sorted column and 2s²."""
         count, columns = self.sites.shape
         axis = _widest(self.sites)
         order = np.argsort(self.sites[:, axis], kind="stable")
-        padded = order[np.minimum(np.arange(count + -count % CHUNK), count - 1)]
-        chunks = self.sites[padded].reshape(-1, CHUNK, columns).transpose(0, 2, 1).copy()
-        # Weights become squared distances, which stay finite at any s.
-        spread = 2 * min(max(self.s, 1e-150), 1e150) ** 2
+        order = order[np.minimum(np.arange(count + -count % CHUNK), count - 1)]
+        chunks = self.sites[order].reshape(-1, CHUNK, columns).transpose(0, 2, 1).copy()
+        spread = 2 * min(max(self.s, 1e-100), 1e149) ** 2
         handicaps = spread * np.log(self.weights.max() / self.weights[order])
+        handicaps[count:] = NOWHERE
         return order, (chunks, handicaps, axis, spread)
 
 
@@ -91,7 +98,9 @@ def join(places: Floats, radius: float) -> tuple[Ints, Ints]:
     for part in blocks(len(places), max(1, BLOCK_WORK // (8 * len(places)))):
         checkpoint()
         _join(ordered, ranks[part], axis, float(radius), leader)
-    return np.unique(order[leader[ranks]], return_inverse=True)
+    led_by = order[leader[ranks]]
+    leads = led_by == np.arange(len(places))
+    return np.flatnonzero(leads), (np.cumsum(leads) - 1)[led_by]
 
 
 def _widest(places: Floats) -> int:
@@ -99,12 +108,12 @@ def _widest(places: Floats) -> int:
     return int(np.argmax(few[-1 - len(few) // 4] - few[len(few) // 4]))
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _join(places: Floats, turns: Ints, axis: int, radius: float, leader: Ints) -> None:
-    for own in turns:
+    for turn in range(len(turns)):
+        own = other = turns[turn]
         if leader[own] >= 0:
             continue
-        other = own
         while other > 0 and places[own, axis] - places[other - 1, axis] <= radius:
             other -= 1
         while other < len(places) and places[other, axis] - places[own, axis] <= radius:
@@ -120,10 +129,9 @@ def _join(places: Floats, turns: Ints, axis: int, radius: float, leader: Ints) -
             other += 1
 
 
-@njit(nogil=True, cache=True, fastmath=FAST)
+@subroutine
 def _gather(
-    points: Floats,
-    row: int,
+    point: Floats,
     groups: Ints,
     clusters: int,
     found: Ints,
@@ -132,137 +140,127 @@ def _gather(
     handicaps: Floats,
     axis: int,
     spread: float,
-) -> int:
-    """List the sites that matter at a point, with their costs. Gives how many there are.
+) -> tuple[int, float]:
+    """List the chunks that matter at a point, with their costs. Gives how many, and the least cost.
 
-    The scan goes on until it has the strongest site of a cluster, however far off that is.
+    Strays do not count toward the least cost, so the scan finds a cluster however far off it is.
     """
-    here = points[row, axis]
+    here, columns = point[axis], len(point)
     left, right = 0, len(chunks) - 1
     while left < right:
-        middle = (left + right) // 2
+        middle = (left + right) >> 1
         if chunks[middle, axis, CHUNK - 1] < here:
             left = middle + 1
         else:
             right = middle
     left -= 1
-    best, count, lanes = 1e308, 0, len(handicaps)
+    best, count = NOWHERE / 100, 0
     while left >= 0 or right < len(chunks):
-        before = here - chunks[left, axis, CHUNK - 1] if left >= 0 else 1e308
-        after = max(chunks[right, axis, 0] - here, 0.0) if right < len(chunks) else 1e308
-        gap, limit = min(before, after), best + REACH * spread
-        if gap * gap > limit:
-            break
-        if before < after:
-            chunk, left = left, left - 1
+        before = here - chunks[left, axis, CHUNK - 1] if left >= 0 else NOWHERE
+        after = chunks[right, axis, 0] - here if right < len(chunks) else NOWHERE
+        if right == len(chunks) or (left >= 0 and before < after):
+            chunk, gap, left = left, before, left - 1
         else:
-            chunk, right = right, right + 1
-        squares = costs[lanes : lanes + CHUNK]
-        for lane in range(len(squares)):
-            squares[lane] = 0.0
-        for column in range(chunks.shape[1]):
-            value = points[row, column]
-            for lane in range(chunks.shape[2]):
-                gap = value - chunks[chunk, column, lane]
-                squares[lane] += gap * gap
-            if column % 16 == 15:
-                within = 0
-                for lane in range(len(squares)):
-                    within += squares[lane] <= limit
-                if not within:
-                    break
-        for lane in range(min(CHUNK, lanes - chunk * CHUNK)):
-            site = chunk * CHUNK + lane
-            cost = squares[lane] + handicaps[site]
-            if cost <= limit:
-                found[count], costs[count] = site, cost
-                count += 1
-                if cost < best and groups[site] < clusters:
-                    best, limit = cost, cost + REACH * spread
-    return count
+            chunk, gap, right = right, after, right + 1
+        limit = best + REACH * spread
+        if gap > 0 and gap * gap > limit:
+            break
+        cost = load(handicaps, chunk * CHUNK, CHUNK)
+        for column in range(columns):
+            gaps = load(chunks, (chunk * columns + column) * CHUNK, CHUNK) - point[column]
+            cost += gaps * gaps
+            if column & 7 == 7 and not any_within(cost, limit):
+                break
+        if any_within(cost, limit):
+            found[count] = chunk
+            store(costs, count * CHUNK, cost)
+            for lane in range(CHUNK if any_within(cost, best) else 0):
+                own = costs[count, lane] if groups[chunk * CHUNK + lane] < clusters else NOWHERE
+                best = own if own < best else best
+            count += 1
+    return count, best
 
 
-@njit(nogil=True, cache=True, fastmath=FAST)
+@compiled
 def _vote(
     points: Floats,
     groups: Ints,
-    clusters: int,
+    sums: Floats,
     labels: Ints,
     membership: Floats,
     stray: Bools,
+    found: Ints,
+    costs: Floats,
     chunks: Floats,
     handicaps: Floats,
     axis: int,
     spread: float,
 ) -> None:
-    found, costs = np.empty(len(groups), np.int32), np.empty(len(groups) + CHUNK)
-    sums = np.zeros(clusters + 1)
+    clusters = len(sums) - 1
     for row in range(len(points)):
-        count = _gather(
-            points, row, groups, clusters, found, costs, chunks, handicaps, axis, spread
+        count, best = _gather(
+            points[row], groups, clusters, found, costs, chunks, handicaps, axis, spread
         )
-        best, label = 1e308, 0
+        whole, most, label = 1e-300, 0.0, 0
         for entry in range(count):
-            if groups[found[entry]] < clusters:
-                best = min(best, costs[entry])
-        total = most = 0.0
+            for lane in range(CHUNK):
+                excess = costs[entry, lane] - best
+                if excess <= REACH * spread:
+                    group = groups[found[entry] * CHUNK + lane]
+                    share = math.exp(-excess / spread) if excess > -600 * spread else 1e260
+                    whole += share
+                    sums[group] += share
+                    if group < clusters and sums[group] > most:
+                        most, label = sums[group], group
+        labels[row], membership[row], stray[row] = label, most / whole, sums[clusters] > most
         for entry in range(count):
-            excess = costs[entry] - best
-            if excess <= REACH * spread:
-                share, group = np.exp(min(-excess / spread, 600.0)), groups[found[entry]]
-                total += share
-                sums[group] += share
-                if group < clusters and sums[group] > most:
-                    most, label = sums[group], group
-        labels[row], stray[row] = label, sums[clusters] > most
-        membership[row] = most / max(total, 1.0)
-        for entry in range(count):
-            sums[groups[found[entry]]] = 0.0
+            for lane in range(CHUNK):
+                sums[groups[found[entry] * CHUNK + lane]] = 0.0
 
 
-@njit(nogil=True, cache=True, fastmath=FAST)
+@compiled
 def _climb(
     places: Floats,
     settled: Bools,
     steps: int,
+    groups: Ints,
+    shifts: Floats,
+    found: Ints,
+    costs: Floats,
     chunks: Floats,
     handicaps: Floats,
     axis: int,
     spread: float,
 ) -> None:
-    count, columns = len(handicaps), places.shape[1]
-    found, costs = np.empty(count, np.int32), np.empty(count + CHUNK)
-    groups, shift, last = np.zeros(count, np.int32), np.zeros(columns), np.zeros(columns)
-    s = np.sqrt(spread / 2)
+    columns, s = places.shape[1], math.sqrt(spread / 2)
     for row in range(len(places)):
-        stride = 1.0
+        place, stride = places[row], 1.0
         for step in range(0 if settled[row] else steps):
-            count = _gather(
-                places, row, groups, len(groups), found, costs, chunks, handicaps, axis, spread
+            count, best = _gather(
+                place, groups, len(groups), found, costs, chunks, handicaps, axis, spread
             )
-            best, total = 1e308, 0.0
+            whole = 1e-300
             for entry in range(count):
-                best = min(best, costs[entry])
-            for column in range(columns):
-                last[column], shift[column] = shift[column], 0.0
-            for entry in range(count):
-                if costs[entry] - best <= REACH * spread:
-                    share, site = np.exp((best - costs[entry]) / spread), found[entry]
-                    total += share
-                    for column in range(columns):
-                        offset = chunks[site // CHUNK, column, site % CHUNK] - places[row, column]
-                        shift[column] += share * offset
+                # Padding and far sites get the least that `decay` gives, which is next to nothing.
+                shares = decay((load(costs, entry * CHUNK, CHUNK) - best) * (1 / spread))
+                store(costs, entry * CHUNK, shares)
+                whole += total(shares)
             length = along = 0.0
             for column in range(columns):
-                shift[column] /= total
-                length += shift[column] * shift[column]
-                along += shift[column] * last[column]
-            length = np.sqrt(length)
+                pull = zeros(CHUNK)
+                for entry in range(count):
+                    sites = load(chunks, (found[entry] * columns + column) * CHUNK, CHUNK)
+                    pull += load(costs, entry * CHUNK, CHUNK) * (sites - place[column])
+                shift = total(pull) / whole
+                length, along = length + shift * shift, along + shift * shifts[column]
+                shifts[column] = shift
+            length = math.sqrt(length)
             if length <= SETTLED * s:
                 settled[row] = True
                 break
             # Mean shift crawls on flat ground, so lengthen the stride while it keeps its heading.
             stride = 2 * stride if step > 0 and along > 0 else 1.0
-            stride = max(1.0, min(stride, SAME_MODE * s / length))
+            if stride * length > SAME_MODE * s:
+                stride = SAME_MODE * s / length if length < SAME_MODE * s else 1.0
             for column in range(columns):
-                places[row, column] += stride * shift[column]
+                place[column] += stride * shifts[column]

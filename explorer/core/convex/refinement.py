@@ -1,4 +1,4 @@
-"""Refining a partition: fit shapes, and rejoin the pieces that a round kernel cut from a long one."""
+"""Refining a partition: fit shapes, and rejoin the pieces that a round kernel cut from one."""
 
 import numpy as np
 

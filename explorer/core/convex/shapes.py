@@ -8,10 +8,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.kernel import FAST
+from explorer.core.convex.kernel import compiled
 from explorer.parallel import blocks, parallel_map
 
 FREEDOM = 10
@@ -72,11 +71,13 @@ class Shapes:
             masses, sums = np.zeros((2, len(self.means))), np.zeros_like(self.means)
             squares = np.zeros_like(self.whiteners)
             outputs = verdict.labels[part], verdict.membership[part], verdict.distances[part]
-            _weigh(points[part], weights[part], *shapes, *outputs, masses, sums, squares)
+            scratch = np.empty((4 + 2 * sum(self.means.shape), LANES))
+            _weigh(points[part], weights[part], *shapes, *outputs, masses, sums, squares, scratch)
             return (masses, sums, squares) if len(weights) else (masses, masses, masses)
 
         size = max(LANES, BLOCK_WORK // row_work(*self.whiteners.shape))
         parts = parallel_map(weigh, blocks(rows, size))
+        np.minimum(verdict.membership, 1, out=verdict.membership)
         masses, sums, squares = (sum(terms[1:], terms[0]) for terms in zip(*parts, strict=True))
         return verdict, Moments(self.means, masses[0], masses[1], sums, squares)
 
@@ -86,7 +87,7 @@ def row_work(clusters: int, columns: int, width: int) -> int:
     return clusters * (columns * (width + 6) + 24) + 100
 
 
-@njit(nogil=True, cache=True, fastmath=FAST)
+@compiled
 def _weigh(
     points: Floats,
     weights: Floats,
@@ -101,17 +102,18 @@ def _weigh(
     masses: Floats,
     sums: Floats,
     squares: Floats,
+    scratch: Floats,
 ) -> None:
     """Densities are (handicap * (freedom + distance)) ** -power, which needs no exp or log."""
     clusters, columns, width = whiteners.shape
-    block, offsets = np.empty((columns, LANES)), np.empty((columns, LANES))
-    costs, shares = np.empty((clusters, LANES)), np.empty((clusters, LANES))
-    work, least, total = np.empty(LANES), np.empty(LANES), np.empty(LANES)
-    owner, faintest = np.empty(LANES, np.int64), math.exp(-100 / power)
+    work, least, total, owner = scratch[0], scratch[1], scratch[2], scratch[3]
+    block, offsets = scratch[4:], scratch[4 + columns :]
+    costs, shares = scratch[4 + 2 * columns :], scratch[4 + 2 * columns + clusters :]
+    faintest = math.exp(-100 / power)
     for start in range(0, len(points), LANES):
-        lanes = min(LANES, len(points) - start)
+        lanes = LANES if start + LANES < len(points) else len(points) - start
         for lane in range(lanes):
-            least[lane], total[lane], owner[lane] = 1e300, 0.0, 0
+            least[lane], total[lane], owner[lane] = 1e300, 0.0, 0.0
             for column in range(columns):
                 block[column, lane] = points[start + lane, column]
         for cluster in range(clusters):
@@ -147,8 +149,8 @@ def _weigh(
             for lane in range(lanes):
                 total[lane] += shares[cluster, lane]
         for lane in range(lanes):
-            labels[start + lane], membership[start + lane] = owner[lane], min(1 / total[lane], 1.0)
-            distances[start + lane] = costs[owner[lane], lane] - freedom
+            labels[start + lane], membership[start + lane] = owner[lane], 1 / total[lane]
+            distances[start + lane] = costs[labels[start + lane], lane] - freedom
         if len(weights) == 0:
             continue
         for lane in range(lanes):
