@@ -1,0 +1,180 @@
+"""Repeated bisection, step by step."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from explorer.arrays import Floats, Ints, Matrix
+from explorer.core.bisection.fit import BisectionFit, Finisher
+from explorer.core.bisection.prepare import count_distinct, working_rows
+from explorer.core.bisection.refine import (
+    Clusters,
+    fits_one_table,
+    from_tree,
+    refine_in_groups,
+    refine_together,
+)
+from explorer.core.bisection.suggest import cuts_to_see, suggested_count
+from explorer.core.bisection.tree import Tree
+from explorer.core.criteria import CRITERIA, as_rows, unit_rows, value
+from explorer.errors import InputError
+
+METRICS = ("cosine", "euclidean")
+EFFORTS = (1, 2, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class BisectionStep:
+    stage: str  # "pass" within a cut, the finished "split", or "refine"
+    clusters: int
+    criterion: float  # of the whole partition
+    moved: int
+    labels: Callable[[], Ints]  # stays valid; a cluster keeps its number while cuts are made
+
+
+class Bisector:
+    """Clusters one matrix, for any number of clusters, and keeps the cuts that it has made."""
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        *,
+        metric: str,
+        criterion: str | None = None,
+        effort: int = 1,
+        seed: int = 0,
+    ) -> None:
+        self._cosine = metric == "cosine"
+        self.criterion = criterion or ("i2" if self._cosine else "i1")
+        if metric not in METRICS:
+            raise InputError(f"There is no metric {metric!r}. Choose cosine or euclidean.")
+        if self.criterion not in CRITERIA:
+            raise InputError(
+                f"There is no criterion {criterion!r}. Choose from {', '.join(CRITERIA)}."
+            )
+        if not self._cosine and self.criterion != "i1":
+            raise InputError(
+                f"The criterion {criterion} compares directions. Use the cosine metric, or i1."
+            )
+        if effort not in EFFORTS:
+            raise InputError(f"There is no effort {effort!r}. Choose 1, 2 or 3.")
+        self.points = unit_rows(matrix) if self._cosine else as_rows(matrix)
+        self._code = list(CRITERIA).index(self.criterion)
+        self._effort, self._seed = int(effort), seed % 2**64
+
+    @cached_property
+    def _prepared(self) -> tuple[Tree, Ints]:
+        rows, order = working_rows(self.points, self._cosine, np.random.default_rng(self._seed))
+        return Tree(rows, self._code, self._seed), order
+
+    @property
+    def gains(self) -> Floats:
+        """The gain of each cut made so far. Entry i leads from i + 1 clusters to i + 2."""
+        return np.array([cut.gain for cut in self._prepared[0].cuts])
+
+    def run(
+        self, k: int | None = None, min_gain: float | None = None
+    ) -> Generator[BisectionStep, None, BisectionFit]:
+        """Cut until there are `k` clusters or the next cut gains less than `min_gain`.
+
+        With neither, the number of clusters is suggested. The answer does not depend on earlier runs.
+        """
+        if k is not None and k < 1:
+            raise InputError(f"{k} clusters were asked for. Ask for 1 or more.")
+        if min_gain is not None and np.isnan(min_gain):
+            raise InputError("The minimum gain is not a number. Give one such as 1.5.")
+        tree, order = self._prepared
+        notes = []
+        if k is None and min_gain is None:
+            k = self._suggest()
+            notes.append(f"The number of clusters, {k}, was suggested by the gains of the splits.")
+        limit = count_distinct(tree.rows, k or len(order))
+        count, steps, exhausted = 1, 0, True
+        while count < limit and tree.reach(count + 1):
+            if min_gain is not None and tree.cuts[count - 1].gain < min_gain:
+                exhausted = False
+                break
+            count += 1
+            for step in self._cut_steps(count):
+                steps += 1
+                yield step
+        if k and count < k and exhausted:
+            unlike = "point in different directions" if self._cosine else "are distinct"
+            notes.append(f"{k:,} clusters were asked for, but only {count:,} rows {unlike}.")
+
+        finisher = Finisher(self.points, self._cosine, self._code, tree.rows, order)
+        clusters = from_tree(tree, count)
+        trail = _Trail(partial(tree.labels, count), clusters.labels)
+        for clusters in self._refinements(count, finisher):  # noqa: B020
+            moved, labels = trail.record(clusters.labels)
+            steps += 1
+            criterion = float(self._value(clusters.parts))
+            yield BisectionStep("refine", count, criterion, moved, partial(self._spread, labels))
+        return finisher.fit(clusters, steps, notes)
+
+    def _suggest(self) -> int:
+        tree, order = self._prepared
+        cuts = cuts_to_see(len(order))
+        tree.reach(cuts + 1)
+        return suggested_count(self.gains[:cuts], len(order), tree.rows.width)
+
+    def _refinements(self, count: int, finisher: Finisher) -> Iterator[Clusters]:
+        tree, _ = self._prepared
+        clusters = from_tree(tree, count)
+        if count == 1:
+            yield clusters
+        elif fits_one_table(tree.rows, count):
+            yield from refine_together(tree, count, self._effort, self._seed)
+        else:
+            for shifted in (False, True):
+                if shifted:
+                    # Rows that an early cut sent astray have their cluster in another group.
+                    clusters = finisher.reassign(clusters)
+                    yield clusters
+                clusters = refine_in_groups(
+                    tree.rows, self._code, clusters, self._effort, self._seed, shifted
+                )
+                yield clusters
+
+    def _cut_steps(self, count: int) -> Iterator[BisectionStep]:
+        """The passes of the best trial at the cut that made `count` clusters."""
+        tree, _ = self._prepared
+        cut = tree.cuts[count - 2]
+        criteria = self._value(cut.before[:, None] + cut.split.changes).tolist()
+        for number, (criterion, moved) in enumerate(zip(criteria, cut.split.moved, strict=True)):
+            stage = "pass" if number + 1 < len(criteria) else "split"
+            labels = partial(self._spread, partial(tree.labels_in_pass, count, number))
+            yield BisectionStep(stage, count, criterion, moved, labels)
+
+    def _value(self, parts: Floats) -> Floats:
+        """The criterion as it is reported: under Euclidean distance, I1 is taken from the mean."""
+        return value(self._code, parts) - (0 if self._cosine else self._prepared[0].parts(1)[0])
+
+    def _spread(self, working_labels: Callable[[], Ints]) -> Ints:
+        labels = np.full(self.points.shape[0], -1, np.int32)
+        labels[self._prepared[1]] = working_labels()
+        return labels
+
+
+class _Trail:
+    """Successive labels, kept as their changes."""
+
+    def __init__(self, start: Callable[[], Ints], labels: Ints) -> None:
+        self._start, self._last = start, labels
+        self._changes: list[tuple[Ints, Ints]] = []
+
+    def record(self, labels: Ints) -> tuple[int, Callable[[], Ints]]:
+        """How many rows changed, and a way to get these labels again."""
+        rows = np.flatnonzero(labels != self._last).astype(np.int32)
+        self._changes.append((rows, labels[rows]))
+        self._last = labels
+        return len(rows), partial(_replay, self._start, self._changes[:])
+
+
+def _replay(start: Callable[[], Ints], changes: list[tuple[Ints, Ints]]) -> Ints:
+    labels = start()
+    for rows, changed in changes:
+        labels[rows] = changed
+    return labels

@@ -1,0 +1,262 @@
+"""Single-row moves among all the clusters of a set of rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from explorer.arrays import Floats, Ints
+from explorer.core.bisection.lanes import (
+    LANES,
+    column_at,
+    item,
+    larger,
+    largest,
+    like,
+    load,
+    store,
+    where,
+)
+from explorer.core.bisection.moves import (
+    LOWEST,
+    Goal,
+    goal_of,
+    kernel,
+    new_table,
+    offsets,
+    products,
+    worth,
+)
+from explorer.core.bisection.rows import Rows, spans
+from explorer.core.criteria import H1, direction, fraction, row_squares, value
+
+K = dict(close=0.15, short=6, heat=0.4, end=0.25, cut=4, every=4)
+
+
+class Partition:
+    """Rows, their labels and the composites of their clusters. No move empties a cluster."""
+
+    def __init__(self, rows: Rows, labels: Ints, code: int, rest: Floats) -> None:
+        """`rest` is what other rows' clusters add to the criterion's numerator and denominator."""
+        self.rows, self.code, self.rest = rows, code, rest
+        self.labels = labels.astype(np.int32)
+        self.count = int(self.labels.max()) + 1
+        width = -(-self.count // LANES) * LANES
+        self._table = new_table(rows.width * width, rows.values.dtype)
+        self._figures = np.zeros((3, width))
+        self._everyone = np.arange(len(rows))
+        self._margins, self._strict = np.empty(len(rows)), np.zeros(len(rows))
+        for span in rows.spans(2):
+            _fill(*rows.arrays, *span, rows.overlaps, self.labels, self._table, self._figures)
+        _measure(self._table, self._figures)
+
+    @property
+    def figures(self) -> Floats:
+        if self.rows.movable:
+            _measure(self._table, self._figures)
+        return self._figures[:, : self.count].copy()
+
+    @property
+    def parts(self) -> Floats:
+        return self.rest + fraction(self.code, self.figures)
+
+    @property
+    def goal(self) -> Goal:
+        return goal_of(self.code, self.parts if self.code >= H1 else self.rest)
+
+    def merit(self) -> float:
+        """Higher for a better partition of the same rows."""
+        if not self.rows.movable:
+            return direction(self.code) * float(value(self.code, self.parts))
+        # Beside a far outlier, I1 has no digits left for the difference. The error has.
+        return -float(self.spreads().sum())
+
+    def spreads(self) -> Floats:
+        """Each cluster's sum of squared distances from its mean."""
+        if not self.rows.movable:
+            sizes, squares, _ = self.figures
+            return np.maximum(np.bincount(self.labels, self.rows.squares) - squares / sizes, 0)
+        means, points = self._means(), self.rows.values.reshape(len(self.rows), -1)
+        spreads = np.zeros(self.count)
+        for first, last in self.rows.spans(8):
+            labels = self.labels[first:last]
+            spreads += np.bincount(
+                labels, row_squares(points[first:last] - means[labels]), self.count
+            )
+        return spreads
+
+    def gram(self) -> Floats:
+        """The products of all pairs of composites."""
+        if self.rows.movable:
+            # This differs from the products by terms that cancel in I1, and keeps its digits.
+            means, sizes = self._means(), self._figures[0, : self.count]
+            squares = np.array([np.square(means - mean).sum(axis=1) for mean in means])
+            return -0.5 * squares * np.outer(sizes, sizes)
+        width = self._figures.shape[1]
+        gram = np.zeros((width, width))
+        for first, last in spans(self.rows.width, len(self._table), width // LANES):
+            _add_gram(self._table[first * width : last * width], gram)
+        return gram[: self.count, : self.count]
+
+    def settle(self, passes: int, enough: float) -> Iterator[None]:
+        """Move rows until a pass moves at most the share `enough`. Yields after each pass.
+
+        A pass over all rows is followed by quick ones over the rows that came nearest to moving.
+        """
+        rows = len(self.rows)
+        for _ in range(passes):
+            if moved := self._visit(self._everyone, self._strict):
+                edge = min(rows - 1, int(K["close"] * rows) + moved)
+                close = np.flatnonzero(self._margins <= np.partition(self._margins, edge)[edge])
+                for _ in range(K["short"]):
+                    if self._visit(close, self._strict) <= enough * rows:
+                        break
+            yield
+            if moved <= enough * rows:
+                return
+
+    def anneal(self, passes: int, rng: np.random.Generator) -> None:
+        """Let rows also make slightly bad moves, ever fewer.
+
+        Among many columns a row's own weight holds it in its cluster, so that strict moves stop
+        early. The heat is measured by how firmly the typical row is held.
+        """
+        self._visit(self._everyone, self._strict)
+        rows = len(self.rows)
+        firmness = min(np.partition(self._margins, rows // 2)[rows // 2], 1e100)
+        for number in range(1, passes + 1):
+            heat = firmness * K["heat"] * (1 - (1 - K["end"]) * number / passes)
+            leniency = rng.logistic(0, heat, rows)
+            # Rows that are held much more firmly than this pass's luck are not looked at.
+            near = np.flatnonzero(self._margins < leniency + K["cut"] * heat)
+            self._visit(near if number % K["every"] else self._everyone, leniency)
+
+    def _means(self) -> Floats:
+        sums = self._table.reshape(self.rows.width, -1)[:, : self.count]
+        return np.ascontiguousarray((sums / self._figures[0, : self.count]).T)
+
+    def _visit(self, visited: Ints, leniency: Floats) -> int:
+        rows, width, goal = self.rows, self._figures.shape[1], self.goal
+        scratch = np.empty((2, width))
+        # A gain below the rounding error of the table could move equal rows to and fro for ever.
+        noise = 1e-12 if rows.columns is None else 1e-6
+        values = len(rows.values) * len(visited) // len(rows)
+        return sum(
+            _move(
+                *rows.arrays, visited[first:last], rows.squares, rows.overlaps, rows.movable,
+                goal, noise, self.count, self.labels, self._table, self._figures,
+                self._margins, leniency, scratch,
+            )
+            for first, last in spans(len(visited), values, width // LANES)
+        )  # fmt: skip
+
+
+@kernel
+def _add_gram(table: Floats, gram: Floats) -> None:
+    width = len(gram)
+    for start in range(0, len(table), width):
+        for cluster in range(width):
+            entry = table[start + cluster]
+            if entry != 0:
+                for lane in range(0, width, LANES):
+                    at = cluster * width + lane
+                    store(gram, at, load(gram, at) + like(gram, load(table, start + lane)) * entry)
+
+
+@kernel
+def _fill(
+    bounds: Ints,
+    columns: Ints | None,
+    values: Floats,
+    first: int,
+    last: int,
+    overlaps: Floats,
+    labels: Ints,
+    table: Floats,
+    figures: Floats,
+) -> None:
+    width = figures.shape[1]
+    for row in range(first, last):
+        label, start = labels[row], bounds[row]
+        for at in range(start, bounds[row + 1]):
+            table[np.uint64(column_at(columns, at, start) * width + label)] += item(values, at)
+        figures[0, label] += 1
+        figures[2, label] += overlaps[row]
+
+
+@kernel
+def _measure(table: Floats, figures: Floats) -> None:
+    width = figures.shape[1]
+    for lane in range(0, width, LANES):
+        squares = like(figures, 0.0)
+        for at in range(lane, len(table), width):
+            entries = like(figures, load(table, at))
+            squares = squares + entries * entries
+        store(figures, width + lane, squares)
+
+
+@kernel
+def _move(
+    bounds: Ints,
+    columns: Any,
+    values: Floats,
+    visited: Ints,
+    squares: Floats,
+    overlaps: Floats,
+    movable: bool,
+    goal: Goal,
+    noise: float,
+    count: int,
+    labels: Ints,
+    table: Floats,
+    figures: Floats,
+    margins: Floats,
+    leniency: Floats,
+    scratch: Floats,
+) -> int:
+    width, moved = figures.shape[1], 0
+    for row in visited:
+        own, start, stop = labels[row], bounds[row], bounds[row + 1]
+        if figures[0, own] < 2:
+            margins[row] = -LOWEST
+            continue
+        best = like(figures, LOWEST)
+        for lane in range(0, width, LANES):
+            # The row's own lane works out its leaving, and every other lane its joining.
+            leaving = 1 << (own - lane) if lane <= own < lane + LANES else 0
+            padding = -1 << min(count - lane, LANES)
+            sign = where(leaving, -1.0, 1.0)
+            size, overlap = larger(load(figures, lane), 1.0), load(figures, 2 * width + lane)
+            if movable:
+                before = after = like(
+                    figures, offsets(table, lane, width, size, values, start, stop)
+                )
+            else:
+                before = load(figures, width + lane)
+                product = products(table, lane, width, columns, values, start, stop)
+                after = before + sign * product * 2.0 + squares[row]
+            gains = worth(goal, size + sign, after, overlap + sign * overlaps[row])
+            gains = gains - worth(goal, size, before, overlap)
+            store(scratch, lane, gains)
+            store(scratch, width + lane, after)
+            best = larger(best, where(leaving | padding, LOWEST, gains))
+        joining = largest(best)
+        gain = joining + scratch[0, own]
+        margins[row] = -gain
+        if gain + leniency[row] > noise * abs(joining):
+            margins[row] = gain
+            other = 0
+            while other == own or scratch[0, other] != joining:
+                other += 1
+            for at in range(start, stop):
+                place = column_at(columns, at, start) * width
+                table[np.uint64(place + own)] -= item(values, at)
+                table[np.uint64(place + other)] += item(values, at)
+            figures[0, own] -= 1
+            figures[0, other] += 1
+            figures[1, own], figures[1, other] = scratch[1, own], scratch[1, other]
+            figures[2, own] -= overlaps[row]
+            figures[2, other] += overlaps[row]
+            labels[row] = other
+            moved += 1
+    return moved

@@ -1,0 +1,80 @@
+"""What the kernels share: a row's products with a table, and the worth of moving the row.
+
+A *table* holds composites side by side, flat: column j of lane r is at `j * width + r`.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba import njit
+
+from explorer.arrays import Floats
+from explorer.core.bisection.lanes import LANES, column_at, item, larger, like, load
+from explorer.core.criteria import E1, H1, LEAST_SQUARE, direction, share, value
+
+# The criterion's code, its direction and its present value.
+Goal: TypeAlias = tuple[int, float, float]
+LOWEST = -1e300
+
+# Numba's cache notices changes to a kernel's own file only: clear it after editing what it calls.
+kernel = njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+inlined = njit(forceinline=True, error_model="numpy", _nrt=False)
+_share = inlined(share)
+
+
+def goal_of(code: int, parts: Floats) -> Goal:
+    return code, direction(code), float(value(code, parts))
+
+
+def new_table(size: int, dtype: Any) -> Floats:
+    """Zeros that start on a cache line, so that no load of lanes straddles two."""
+    spare = np.zeros(size + 2 * LANES, dtype)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + size]
+
+
+@inlined
+def products(
+    table: Floats, lane: int, width: int, columns: Any, values: Floats, start: int, stop: int
+) -> Any:
+    """The row's products with the eight composites from `lane` on."""
+    # Four sums, because each addition must wait for the one before it.
+    a = b = c = d = like(table, 0.0)
+    at = start
+    while at + 4 <= stop:
+        a = a + load(table, column_at(columns, at, start) * width + lane) * item(values, at)
+        b = b + load(table, column_at(columns, at + 1, start) * width + lane) * item(values, at + 1)
+        c = c + load(table, column_at(columns, at + 2, start) * width + lane) * item(values, at + 2)
+        d = d + load(table, column_at(columns, at + 3, start) * width + lane) * item(values, at + 3)
+        at += 4
+    while at < stop:
+        a = a + load(table, column_at(columns, at, start) * width + lane) * item(values, at)
+        at += 1
+    return (a + b) + (c + d)
+
+
+@inlined
+def offsets(
+    table: Floats, lane: int, width: int, sizes: Any, values: Floats, start: int, stop: int
+) -> Any:
+    """‖D_r - n_r x‖²: eight squared composites, with the dense row x taken as the origin."""
+    total = like(table, 0.0)
+    for at in range(start, stop):
+        gap = load(table, (at - start) * width + lane) - sizes * item(values, at)
+        total = total + gap * gap
+    return total
+
+
+@inlined
+def worth(goal: Goal, size: Any, square: Any, overlap: Any) -> Any:
+    """What clusters add to the goal, which is always maximised.
+
+    A ratio A/B rises exactly
+    when A - (A/B)·B does, so H1 and H2 are sums over clusters as well.
+    """
+    code, direction, ratio = goal
+    square = larger(square, LEAST_SQUARE)
+    result = _share(code, size, square, overlap) * direction
+    if code >= H1:
+        result = result - _share(E1, size, square, overlap) * ratio
+    return result

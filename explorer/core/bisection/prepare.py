@@ -1,0 +1,76 @@
+"""The working copy of the data: shuffled, without empty rows, in a layout chosen by content.
+
+Since the layout does not depend on how the matrix was passed, dense and sparse input give the
+same result.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.arrays import Floats, Ints, Matrix
+from explorer.core.bisection.rows import Rows
+from explorer.core.criteria import flat
+from explorer.errors import InputError
+from explorer.monitor import checkpoint
+
+# With so few columns, or so few zeros, plain rows take about as little memory as sparse ones.
+_NARROW = 24
+_FULL = 0.4
+
+
+def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tuple[Rows, Ints]:
+    """The rows to cluster, and the number of each in `points`."""
+    count, width = points.shape
+    dense = isinstance(points, np.ndarray)
+    plain = width <= _NARROW or np.count_nonzero(flat(points)[1]) >= _FULL * count * width
+    if plain:
+        points = points if dense else points.toarray()
+    else:
+        points = _sparse(points, cosine)
+    bounds, values = flat(points)
+    checkpoint()
+    order = rng.permutation(count)
+    if cosine:
+        order = order[(points.any(axis=1) if plain else np.diff(bounds) > 0)[order]]
+    if not len(order):
+        raise InputError("Every row is all zeros, so none has a direction. Use Euclidean distance.")
+    movable = plain and not cosine
+    # A median lies among the bulk of the rows, whose digits it therefore keeps.
+    origin = np.median(points[order[:101]], axis=0) if movable else None
+    columns = None if plain else points.indices.astype(np.int32, copy=False)
+    nothing = np.zeros(count)
+    source = Rows(bounds, columns, values, width, nothing, nothing, nothing, movable)
+    rows = source.take(order, origin=origin)
+    return (replace(rows, overlaps=rows.affinities) if cosine else rows), order
+
+
+def _sparse(points: Matrix, cosine: bool) -> Matrix:
+    from scipy.sparse import csr_array
+
+    points = csr_array(points)
+    if not points.data.all():
+        points = points.copy()
+        points.eliminate_zeros()
+    if cosine:
+        return points
+    # Centring a column that is mostly filled costs little room, and keeps a timestamp's digits.
+    count, width = points.shape
+    full = np.flatnonzero(np.bincount(points.indices, minlength=width) > count / 2)
+    if len(full):
+        medians = np.median(points[:: count // 101 + 1][:, full].toarray(), axis=0)
+        shift = np.tile(medians, count), np.tile(full, count), np.arange(count + 1) * len(full)
+        points = points - csr_array(shift, shape=points.shape)
+    return points
+
+
+def count_distinct(rows: Rows, enough: int) -> int:
+    """The number of different rows, or `enough` if there are that many."""
+    probe = np.random.default_rng(0).uniform(1, 2, rows.width)
+    for count in (min(len(rows), 4 * enough), len(rows)):
+        heights: Floats = np.sort(rows.times(probe, count))
+        # Unit rows of one direction may differ in their last digit.
+        found = 1 + np.count_nonzero(np.diff(heights) > (0 if rows.movable else 1e-12))
+        if found >= enough:
+            return enough
+    return int(found)

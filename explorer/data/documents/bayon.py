@@ -1,0 +1,201 @@
+"""bayon's input, cluster, centroid and assignment files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from explorer.arrays import Floats, Ints, Matrix
+from explorer.data.atomic import atomic_write
+from explorer.data.table import Table, Terms
+from explorer.errors import InputError
+from explorer.monitor import checkpoint
+
+if TYPE_CHECKING:
+    from explorer.data.documents.scan import Fields
+
+CENTROID_TERMS = 50
+# No ordinary table alternates a word and a number this many times.
+_TELLING_PAIRS = 4
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_BREAKS = str.maketrans("\t\r\n", "   ")
+
+
+def looks_like_bayon(text: str) -> bool:
+    """Whether a file that starts with `text` holds lines of `id key value key value …`.
+
+    A table can have that shape too. It is told by a header, or by columns that are all there in
+    every line and each keep to their own words. A few malformed lines do not change the answer.
+    """
+    raw = [line.rstrip("\r").split("\t") for line in text.split("\n")[:200] if line.strip()]
+    lines = [[cell.strip() for cell in "\t".join(line).rstrip().split("\t")] for line in raw]
+    lines = [line for line in lines if len(line) > 1]
+    keys = [line[1::2] for line in lines if _is_paired(line)]
+    if not keys or len(lines) - len(keys) > max(1, len(lines) // 5):
+        return False
+    lengths = {len(line) for line in keys}
+    if any(len(line) > 2 * max(lengths) and _is_header(line) for line in lines[:5]):
+        return False
+    flat = [key for line in keys for key in line]
+    repeating = sum(len(set(line)) < len(line) for line in keys) > len(keys) / 4
+    if sum(bool(_NUMBER.fullmatch(key)) for key in flat) > len(flat) / 2:
+        # Numbered terms look like any table of numbers, but for the lengths of the lines.
+        return len(lengths) > 2 and not repeating and all(key.isdigit() for key in flat)
+    places = defaultdict(set)
+    for line in keys:
+        for place, key in enumerate(line):
+            places[key].add(place)
+    wandering = sum(len(found) > 1 for found in places.values()) > len(places) / 20
+    if len(lengths) == 1:
+        return not repeating and (wandering or max(lengths) >= _TELLING_PAIRS)
+    padded = len({len(line) for line in raw}) == 1
+    return wandering or max(lengths) >= _TELLING_PAIRS or (len(keys) < 20 and not padded)
+
+
+def _is_paired(line: list[str]) -> bool:
+    return len(line) % 2 == 1 and all(line[1::2]) and all(map(_NUMBER.fullmatch, line[2::2]))
+
+
+def _is_header(line: list[str]) -> bool:
+    return not any(map(_NUMBER.fullmatch, line[2::2]))
+
+
+class _Block(NamedTuple):
+    ids: list[str]
+    sizes: Ints
+    hashes: Ints
+    key_spans: Ints  # 2 x keys, in the file's bytes
+    values: Floats
+
+
+def read_bayon(text: str, name: str) -> Table:
+    """Read lines of `id key value key value …`. A line with an id alone is an empty row."""
+    # Imported here so that looking at an ordinary table does not load Numba.
+    from explorer.data.documents.counts import document_table, stack_rows
+    from explorer.data.documents.scan import Vocabulary, map_blocks
+
+    data = text.encode()
+    blocks = map_blocks(partial(_read_block, name), data, 0, tabbed=True)
+    vocabulary = Vocabulary()
+    ids: list[str] = []
+    names: list[str] = []
+    parts = []
+    while blocks:
+        checkpoint()
+        block = blocks.pop(0)
+        codes, firsts = vocabulary.encode(block.hashes)
+        starts, stops = block.key_spans[:, firsts].tolist()
+        names += [data[start:stop].decode() for start, stop in zip(starts, stops, strict=True)]
+        ids += block.ids
+        parts.append((block.sizes, codes, block.values))
+    del data
+    if not names:
+        raise InputError(f"{name} has no terms. Write each line as id, key, value, key, value…")
+    return document_table(name, Terms(stack_rows(parts, len(names)), names, idf=False), ids)
+
+
+def _read_block(name: str, fields: "Fields") -> _Block:
+    from explorer.data.documents.scan import hash_fields
+
+    sizes = np.diff(fields.bounds)
+    heads = fields.bounds[:-1][sizes > 0]
+    paired = np.ones(len(fields.starts), bool)
+    paired[heads] = False
+    pairs = np.flatnonzero(paired)
+    values = fields.numbers[pairs[1::2]]
+    if (
+        (fields.starts == fields.stops).any()
+        or not (sizes[sizes > 0] & 1).all()
+        or np.isnan(values).any()
+    ):
+        raise _first_fault(name, fields)
+    spans = np.stack([fields.starts[pairs[::2]], fields.stops[pairs[::2]]]).astype(np.int64)
+    spans += fields.offset
+    hashes = np.empty(len(values), np.uint64)
+    hash_fields(np.frombuffer(fields.data, np.uint8), spans[0], spans[1], hashes)
+    return _Block(fields.texts(heads), sizes[sizes > 0] // 2, hashes, spans, values)
+
+
+def _first_fault(name: str, fields: "Fields") -> InputError:
+    for line, (first, end) in enumerate(zip(fields.bounds, fields.bounds[1:], strict=False)):
+        for field in range(first, end):
+            if fields.starts[field] == fields.stops[field]:
+                problem = "a field is empty. Remove the extra tab, or fill it in."
+            elif field > first and (field - first) % 2 == 0 and np.isnan(fields.numbers[field]):
+                problem = (
+                    f"the value {fields.quoted(field)} of {fields.quoted(field - 1)} is not a "
+                    "number. Write it as in 4 or 0.25."
+                )
+            elif field == end - 1 and (field - first) % 2:
+                problem = (
+                    f"the key {fields.quoted(field)} has no value. Add one, or remove the key."
+                )
+            else:
+                continue
+            return fields.error(name, line, problem)
+    raise AssertionError("the block has no fault")
+
+
+def write_clusters(
+    path: Path, ids: Sequence[str], labels: Ints, cosines: Floats, with_cosines: bool
+) -> None:
+    """Write `number id id …` per cluster, members by falling cosine. Label -1 is left out."""
+    order = np.lexsort((-cosines, labels))
+    edges = np.searchsorted(labels[order], np.arange(labels.max() + 2))
+    names = list(ids)
+
+    def members(cluster: int) -> Iterable[object]:
+        yield cluster + 1
+        for row in order[edges[cluster] : edges[cluster + 1]].tolist():
+            yield names[row]
+            if with_cosines:
+                yield float(cosines[row])
+
+    _write_lines(path, map(members, range(len(edges) - 1)))
+
+
+def write_centroids(path: Path, unit_rows: Matrix, labels: Ints, term_names: Sequence[str]) -> None:
+    """Write `number key value …` per cluster: the top terms of its unit centroid."""
+    from scipy.sparse import csr_array
+
+    rows = np.flatnonzero(labels >= 0)
+    shape = (labels.max() + 1, len(labels))
+    members = csr_array((np.ones(len(rows)), (labels[rows], rows)), shape=shape)
+
+    def top_terms(cluster: int) -> Iterable[object]:
+        composite = csr_array(members[[cluster]] @ unit_rows)
+        length = float(np.linalg.norm(composite.data))
+        yield cluster + 1
+        for at in np.lexsort((composite.indices, -np.abs(composite.data)))[:CENTROID_TERMS]:
+            yield term_names[composite.indices[at]]
+            yield float(composite.data[at]) / length
+
+    _write_lines(path, map(top_terms, range(shape[0])))
+
+
+def write_assignments(path: Path, ids: Sequence[str], clusters: Ints, cosines: Floats) -> None:
+    """Write `id number cosine number cosine …` per row, from rows x ranks arrays, best first."""
+
+    def choices(name: str, ranked: Ints, scores: Floats) -> Iterable[object]:
+        yield name
+        for cluster, cosine in zip(ranked.tolist(), scores.tolist(), strict=True):
+            if cluster >= 0:
+                yield from (cluster + 1, cosine)
+
+    _write_lines(path, map(choices, ids, clusters, cosines))
+
+
+def _write_lines(path: Path, lines: Iterable[Iterable[object]]) -> None:
+    with atomic_write(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        for line in lines:
+            checkpoint()
+            file.write("\t".join(map(_field, line)) + "\n")
+
+
+def _field(value: object) -> str:
+    # The format has no quoting.
+    return f"{value:.6g}" if isinstance(value, float) else str(value).translate(_BREAKS)
