@@ -1,4 +1,4 @@
-"""Rows under the header that are not data: notes, repeated headers, totals, a second table."""
+"""Rows under the header that are not data: notes, repeated headers, a second table."""
 
 import re
 from collections.abc import Sequence
@@ -6,22 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from explorer.arrays import Bools, Floats, Ints
-from explorer.data.spelling import MISSING, Shape, fold, fold_all, shape_of
+from explorer.arrays import Bools, Ints
+from explorer.data.spelling import MISSING, Shape, fold, shape_of
 from explorer.monitor import checkpoint
 
-_NOTE = (
-    r"(?i)^(?:[#*※†©]|//|\(?(?:sources?|notes?|generated|exported|printed|copyright|page [0-9])\b"
-    r"|\(?(?:注|出典|出所|資料|備考|単位)(?:[0-9 :).]|$)|以上$|\(?[0-9]+ rows?|```|[-=_]{3})|: |。$"
+_NOTE_START = (
+    r"(?i)^(?:[#*] |[※†©]|//|\(?(?:sources?|notes?|generated|exported|printed|copyright)(?:[ :]|$)"
+    r"|page [0-9]|\(?(?:注|出典|出所|資料|備考|単位)(?:[0-9 :).]|$)|以上$|\(?[0-9]+ rows?"
+    r"|```|[-=_]{3})"
 )
-_SUMMARY_WORDS = (
-    r"(?:grand |sub-?)?totals?|sum|summe|gesamt|average|avg\.?|mean|median|std\.?|max|min|count"
-    r"|[合総小累]? *計|総 *数|総合計|全 *体|平 *均値?|中央値|標準偏差|最[大小]値?"
-)
-_SUMMARY = rf"(?i)^[(【\[]?(?:{_SUMMARY_WORDS})[)】\]]? ?:?$"
-# These are summaries only if the figures bear it out: 時計 is a watch, and Total a company.
-_PERHAPS_SUMMARY = r"(?i)total|計\s*[)）】]?\s*$|平均|全国|^\s*(?:all|overall)\b"
-_LOOSE_SUMMARY = rf"^\W*(?:{_SUMMARY_WORDS})\W*$"
+_NOTE = rf"{_NOTE_START}|^[#*]\D|:(?: |$)|。$"
 _MOST_CANDIDATES = 5000
 
 
@@ -47,14 +41,14 @@ def find_notes(
     cells: pl.DataFrame, numeric: Sequence[int], has_number: Bools, after_gap: Bools
 ) -> dict[int, str]:
     """The reason, by row, for each note between or below the data."""
-    if not numeric:
-        return _notes_below_text(cells)
+    reasons = dict.fromkeys(_marked_notes(cells, after_gap), "a note")
     rows = np.flatnonzero(~has_number)
     if not len(rows) or len(rows) == cells.height:
-        return {}
-    last_data = int(np.flatnonzero(has_number)[-1])
+        return reasons
+    data = has_number.copy()
+    data[list(reasons)] = False
+    last_data = int(np.flatnonzero(data).max(initial=0))
     rows = np.union1d(rows[:_MOST_CANDIDATES], rows[-_MOST_CANDIDATES:])
-    reasons = {}
     for row, texts in zip(rows.tolist(), cells[rows].iter_rows(), strict=True):
         checkpoint()
         words = {i: fold(text) for i, text in enumerate(texts) if shape_of(text) is Shape.WORD}
@@ -74,116 +68,37 @@ def find_notes(
             is_note = column == 0 and not re.match(MISSING, first)
         else:
             is_note = column == 0 and (alone or below) and _reads_as_note(first, cells, last_data)
-        if is_note or (column == 0 and first.startswith("# ") and misplaced):
+        if is_note:
             reasons[row] = "a note"
     return reasons
 
 
 def _reads_as_note(text: str, cells: pl.DataFrame, last_data: int) -> bool:
     """As against the name of a row whose values are all missing."""
-    names = cells.to_series(0).head(min(last_data + 1, 1000))
+    names = cells.to_series(0).head(min(last_data + 1, 300)).to_list()
     if re.search(_NOTE, text):
-        return names.str.contains(_NOTE).sum() * 2 < len(names)
-    return len(text) > 10 + 2 * max(map(len, names.to_list()))
+        return 2 * sum(bool(re.search(_NOTE, fold(name))) for name in names) < len(names)
+    return len(text) > 10 + 2 * max(map(len, names))
 
 
-def _notes_below_text(cells: pl.DataFrame) -> dict[int, str]:
-    reasons = {}
-    for row in range(cells.height - 1, max(0, cells.height - 20), -1):
+def _marked_notes(cells: pl.DataFrame, after_gap: Bools) -> list[int]:
+    """Comments, and notes at the foot: a comma or a figure may spread these over the columns."""
+    firsts = cells.to_series(0)
+    comments = firsts.str.starts_with("# ").arg_true()
+    rows = comments.to_list() if cells.width > 1 and 2 * len(comments) < len(firsts) else []
+    foot = range(cells.height - 1, max(1, cells.height - 20), -1)
+    for row in foot if cells.width > 1 else ():
         first, *rest = cells.row(row)
-        if not rest or any(rest) or not _reads_as_note(fold(first), cells, row - 1):
+        text = fold(first)
+        marked = re.match(_NOTE_START, text) or text.endswith(":") or not any(rest)
+        if not (marked and _reads_as_note(text, cells, row - 1)):
             break
-        reasons[row] = "a note"
-    return reasons
-
-
-def find_totals(
-    cells: pl.DataFrame, numbers: dict[int, Floats], strays: dict[int, Ints]
-) -> dict[int, str]:
-    """Rows of sums or averages. `numbers` and `strays` are keyed by column."""
-    count = cells.height
-    if not numbers or count < 3:
-        return {}
-    labels = _summary_labels(cells, strays)
-    plain = {row for row, (_, text) in labels.items() if re.match(_SUMMARY, text)}
-    # "Total" where a number belongs can be nothing else.
-    totals = {row for row in plain if labels[row][0] in numbers and cells.width > 1}
-
-    is_data = np.ones(count, bool)
-    is_data[list(labels)] = False
-    columns = list(numbers.values())[:30]
-    # Subtotals stand below or above their groups.
-    edges = [-1, *sorted(labels), count]
-    for before, row, after in zip(edges, edges[1:], edges[2:], strict=False):
-        checkpoint()
-        spans = [slice(before + 1, row), slice(row + 1, after)]
-        spans += [slice(count)] if row < 3 or row >= count - 10 else []
-        means = bool(re.search("(?i)av|mean|平", labels[row][1]))
-        if any(_sums_up(columns, row, span, is_data, means=means) for span in spans):
-            totals.add(row)
-
-    # At the foot the word is enough, unless it is also a value in the data, as "Average" may be.
-    end = count
-    while end - 1 in plain or end - 1 in totals:
-        end -= 1
-    in_data = {labels[row][1] for row in plain - totals if row < end}
-    leading = min(numbers)
-    for row in set(range(end, count)) - totals:
-        column, text = labels[row]
-        if text not in in_data and (column < leading or not cells[row, 0].strip()):
-            totals.add(row)
-
-    # Without any such word, the sum has to hold in several columns.
-    for row in {0, end - 1} - labels.keys():
-        others = is_data.copy()
-        others[max(row, 0)] = False
-        if others.sum() > 3 and _sums_up(columns, row, slice(count), others, least=2):
-            totals.add(row)
-    return dict.fromkeys(sorted(totals), "a row of totals") if len(totals) < count else {}
-
-
-def _summary_labels(cells: pl.DataFrame, strays: dict[int, Ints]) -> dict[int, tuple[int, str]]:
-    """By row, the column and text of a cell that may announce a summary."""
-    labels: dict[int, tuple[int, str]] = {}
-    for column in range(min(cells.width, 12)):
-        checkpoint()
-        texts = cells.to_series(column)
-        if column in strays:
-            rows = strays[column]
-        else:
-            rows = (texts.str.len_bytes() < 60).arg_true().to_numpy()
-        if not len(rows):
-            continue
-        hits = texts.gather(rows).str.contains(f"{_PERHAPS_SUMMARY}|{_LOOSE_SUMMARY}").to_numpy()
-        if 0 < hits.sum() <= _MOST_CANDIDATES:
-            found = fold_all(texts.gather(rows[hits]))
-            for row, text in zip(rows[hits].tolist(), found, strict=True):
-                labels.setdefault(row, (column, text))
-    return labels
-
-
-def _sums_up(
-    columns: Sequence[Floats],
-    row: int,
-    span: slice,
-    is_data: Bools,
-    *,
-    means: bool = False,
-    least: int = 1,
-) -> bool:
-    """Whether the row holds the sums, or means, of the span's data in half of its columns."""
-    members = is_data[span]
-    if np.count_nonzero(members) < (3 if means else 1 if len(columns) > 1 else 2):
-        return False
-    stated = [values for values in columns if np.isfinite(values[row]) and values[row]]
-    needed = max(least, len(stated) if means else (len(stated) + 1) // 2)
-    spare = len(stated) - needed
-    for values in stated:
-        if spare < 0:
-            break
-        present = members & np.isfinite(values[span])
-        with np.errstate(all="ignore"):
-            figure = values[span].sum(where=present) / (present.sum() if means else 1)
-            # Published figures are rounded.
-            spare -= not abs(figure / values[row] - 1) <= (5e-3 if least == 1 else 1e-6)
-    return spare >= 0
+        rows.append(row)
+    # A few half-empty rows after a gap, such as "Rows exported,150".
+    if gaps := [row for row in foot[:5] if after_gap[row] and row > 5]:
+        block = cells[gaps[-1] :].rows()
+        if all(shape_of(row[0]) is Shape.WORD and not any(row[2:]) for row in block) and any(
+            cells.row(gaps[-1] - 1)[3:]
+        ):
+            rows += range(gaps[-1], cells.height)
+    return rows

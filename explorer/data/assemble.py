@@ -9,14 +9,15 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Bools, Ints
-from explorer.data.asides import find_notes, find_totals, repeated_headers
-from explorer.data.columns import SURPLUS_REASON, describe_columns, unique_names
+from explorer.data.asides import find_notes, repeated_headers
+from explorer.data.columns import SURPLUS_NAME, SURPLUS_REASON, describe_columns, unique_names
 from explorer.data.header import Header
 from explorer.data.marks import read_numbers
 from explorer.data.numbers import Reading
 from explorer.data.options import ReadOptions, Role
 from explorer.data.split import SURPLUS_JOIN, Grid
 from explorer.data.table import Column, Kind, SkippedLine, Table
+from explorer.data.totals import find_totals
 from explorer.data.wording import counted, listed, quoted
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
@@ -66,12 +67,15 @@ def assemble(
             numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
     readings = numbers.readings
 
-    labelled = [bool(text) or not header.names for text in names]
+    # An export calls a column that had no name "Column 1".
+    unnamed = {"", "Column 1"} - ({"Column 1"} if "Column 2" in names else set())
+    labelled = [text not in unnamed or not header.names for text in names]
     names = unique_names(text or f"Column {index + 1}" for index, text in enumerate(names))
     lines = grid.lines[body.rows]
     notes = [header.note] if header.note else []
     for doubt in sorted(numbers.doubts, key=lambda doubt: doubt.customary)[:3]:
-        cause = f"In column {quoted(names[doubt.column])}, {doubt.example} may be a decimal or thousands"
+        column = quoted(names[doubt.column])
+        cause = f"In column {column}, {doubt.example} may be a decimal or thousands"
         if not (doubt.customary or guess):
             raise InputError(f"{cause}. Choose the decimal mark, point or comma.")
         taken = "a decimal" if doubt.mark in doubt.example else "thousands"
@@ -81,7 +85,7 @@ def assemble(
     columns = describe_columns(cells, readings, labelled)
     notes += _stray_notes(columns, readings, lines)
     if body.surplus is not None and (body.surplus != "").any():
-        extra = unique_names([*names, "Extra cells"])[-1]
+        extra = unique_names([*names, SURPLUS_NAME])[-1]
         cells = cells.hstack([body.surplus.alias(extra)])
         columns += (Column(extra, Kind.TEXT, Role.IGNORED, SURPLUS_REASON),)
         long = lines[(body.surplus != "").to_numpy()]
@@ -151,20 +155,26 @@ def _body_of(grid: Grid, header: Header, blank: Bools) -> tuple[_Body, list[str]
     return body, [names[index] for index in used]
 
 
+def _numeric(readings: list[Reading | None]) -> dict[int, Reading]:
+    """By column. In a short table, the notes and totals themselves may be a column's problem."""
+    return {index: reading for index, reading in enumerate(readings) if reading}
+
+
 def _notes(body: _Body, readings: list[Reading | None], blank: Bools) -> dict[int, str]:
-    numeric = {index: reading for index, reading in enumerate(readings) if reading}
+    numeric = _numeric(readings)
     has_number = np.zeros(len(body.rows), bool)
     for reading in numeric.values():
         has_number |= np.isfinite(reading.values)
         if has_number.all():
-            return {}
+            break
     return find_notes(body.cells, list(numeric), has_number, blank[body.rows - 1])
 
 
 def _totals(body: _Body, readings: list[Reading | None]) -> dict[int, str]:
-    numeric = {index: reading for index, reading in enumerate(readings) if reading}
+    numeric = _numeric(readings)
     numbers = {index: reading.values for index, reading in numeric.items()}
-    return find_totals(body.cells, numbers, {i: r.stray_rows for i, r in numeric.items()})
+    strays = {index: reading.stray_rows for index, reading in numeric.items()}
+    return dict.fromkeys(find_totals(body.cells, numbers, strays), "totals or averages")
 
 
 def _stray_notes(

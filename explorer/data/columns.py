@@ -1,5 +1,6 @@
 """What kind of thing each column holds."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -14,12 +15,14 @@ from explorer.data.table import Column, Kind
 from explorer.monitor import checkpoint
 
 # Marks the column that holds what over-long rows had beyond the last name.
+SURPLUS_NAME = "Extra cells"
 SURPLUS_REASON = "cells beyond the last column"
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """Number the repeats: x, x (2)."""
-    wanted = list(names)
+    # Polars takes * and ^a$ for patterns; a trailing space, which exports drop, prevents that.
+    wanted = [f"{name} " if re.fullmatch(r"\*|\^.*\$", name) else name for name in names]
     taken, seen = set(wanted), dict[str, int]()
     unique = []
     for name in wanted:
@@ -40,6 +43,9 @@ def describe_columns(
     columns = []
     for texts, reading in zip(cells.get_columns(), readings, strict=True):
         checkpoint("Reading", 0.9 + 0.1 * len(columns) / cells.width)
+        if texts.name == SURPLUS_NAME:  # in an export that is opened again
+            columns.append(Column(texts.name, Kind.TEXT, Role.IGNORED, SURPLUS_REASON))
+            continue
         columns.append(_numbers(texts, reading) if reading else _words(texts))
     return with_default_roles(cells, columns, labelled)
 

@@ -15,29 +15,32 @@ from explorer.monitor import checkpoint
 
 # Each pattern is searched for in a name as `_words_of` spells it.
 _ID = (
-    r"(?:^| )(?:id|uid|uuid|guid|no|nr|code|cd|zip|zipcode|postcode|phone|tel|fax|isbn|sku|jan)$"
-    r"|^id | number$|^(?:subject|participant|patient|respondent|rowid|rownames?|unnamed [0-9]+)$"
+    r"(?:^| )(?:id|uid|uuid|guid|code|zip|zipcode|postcode|phone|tel|fax|isbn|sku|fips)$|^id "
+    r"| (?:number|no|nr|cd)$|^(?:subject|participant|patient|respondent|rownames?|unnamed \d+)$"
+    r"|^(?:row|user|cust|customer|client|order|item|product|student|patient|member|store)(?:id|no)$"
     r"|(?:番号|コード|[^a-z](?:id|no|cd)|連番|通番|項番|電話)$|^[#№]$"
 )
-_ID_IF_DISTINCT = (
-    r"^(?:index|idx|row|key|number|num|serial|obs|record|case|sample|customer|user|account)$"
-    r"|(?<!ac)(?<!pa)(?<!lip)(?<!sol)(?<!liqu)(?<!b)id$|^row (?:index|num)$|番$"
+# Names that a measurement could have too: NO is a gas, and an index may be of prices.
+_PERHAPS_ID = (
+    r"^(?:no|nr|index|idx|row|key|number|num|serial|obs|record|case|sample|customer|user|account)$"
+    r"|(?<!ac)(?<!pa)(?<!lip)(?<!sol)(?<!u)(?<![bm])id$|^row (?:index|num)$|番$"
 )
 _CLASS = (
-    r"^(?:(?:true|known|class) )?(?:labels?|class|classes)(?: id| name)?$|^(?:ラベル|正解.*|クラス)$",
+    r"^(?:(?:true|known|class) )?(?:labels?|class|classes)(?: id| name)?$"
+    r"|^(?:ラベル|正解(?:クラス)?|クラス)$",
     r"^(?:species|target|variety|cultivar|diagnosis|ground truth|truth|y true|品種|種|種類)$"
-    r"|(?:^| )label$|ラベル$",
+    r"|(?<!cluster)(?<!predicted) label$|ラベル$|^true (?:cluster|group)$",
     r"^(?:category|group|type|segment|outcome|topic|genre|分類|区分|種別|カテゴリー?|グループ)$",
 )
-_CODED = r"^(?:sex|gender|region|prefecture|性別|都道府県|地域|組)$| (?:class|type|category|group)$|区分$"
+_CODED = (
+    r"^(?:sex|gender|region|prefecture|性別|都道府県|地域|組)$"
+    r"| (?:class|type|category|group)$|区分$"
+)
 _RESULT = (
     r"^(?:(?:input|original|previous|kmeans|k means) )?(?:clusters?|クラスター?(?:番号)?)"
-    r"(?: (?:id|no|number|label|name|input|[0-9]+))*$|^(?:predicted|prediction)(?: class| label)?$"
+    r"(?: ?(?:id|no|number|label|name|input|\d+))*$|^(?:predicted|prediction)(?: class| label)?$"
 )
-_BESIDE_RESULT = (
-    r"^(?:membership|outlier|exemplar|is exemplar|exemplar row|exemplar weight|weight|π|typical"
-    r"|silhouette|distance|cosine|reason|not clustered|central|pc ?[12])(?: input| [0-9]+)*$"
-)
+_BESIDE_RESULT = r"^(?:membership|outlier|pi|reason)(?: input| \d+)*$"
 _DATE_PARTS = {
     r"(?:^| )(?:year|yr|fy)(?: |$)|(?:年|年度|西暦|年次)$": (1800, 2100),
     r"^(?:year|yr|年|年度)$": (0, 99),
@@ -46,9 +49,15 @@ _DATE_PARTS = {
     r"(?:^| )(?:date|datetime|timestamp)(?: |$)|(?:日付|日時|年月日?|[^/毎0-9]日)$": (2e4, 2e18),
     r"(?:^| )(?:time|epoch|ts|at|created|updated)$|時刻$": (9e8, 2e18),
 }
-_MEASURE = r"^(?:[xyz][0-9]?|age|年齢|dose|temp|temperature|height|weight|score|value|count|size)$"
+_MEASURE = (
+    r"^[xyz]\d?$|(?:^| )(?:age|dose|temp|temperature|height|weight|score|value|count|size)(?: |$)"
+    r"|年齢|身長|体重|得点"
+)
 _NAME = r"(?:^| )(?:name|title|city|town)$|(?:名|名前|名称|市|市区町村|タイトル)$"
-_TEXT = r"(?:^| )(?:text|body|content|document|review|abstract|sentence|message)s?$|(?:本文|テキスト|文章?)$"
+_TEXT = (
+    r"(?:^| )(?:text|body|content|document|review|abstract|sentence|message)s?$"
+    r"|(?:本文|テキスト|文章?)$"
+)
 
 _CONSTANT = "the same in every row"
 _ROW_NUMBERS = "row numbers"
@@ -65,7 +74,7 @@ def with_default_roles(
     for index, (column, name) in enumerate(zip(columns, words, strict=True)):
         checkpoint()
         is_result = bool(re.search(_RESULT, name))
-        after_result |= name.startswith("membership") and "cluster" in words[:index]
+        after_result |= is_result
         reason = ""
         if is_result or (after_result and re.search(_BESIDE_RESULT, name)):
             reason = "an earlier result"
@@ -122,7 +131,9 @@ def _why_a_code(values: Floats, name: str, first: bool, labelled: bool) -> str:
 
     if any(re.search(pattern, name) for pattern in _CLASS):
         return "named like a label"
-    if re.search(_ID, name) or (re.search(_ID_IF_DISTINCT, name) and distinct()):
+    if re.search(_ID, name) or (first and name in ("no", "nr")):
+        return "an identifier"
+    if re.search(_PERHAPS_ID, name) and (first or np.all(np.diff(values) > 0)) and distinct():
         return "an identifier"
     if re.search(_CODED, name) and high - low < 100:
         return "codes for categories"
@@ -134,14 +145,15 @@ def _why_a_code(values: Floats, name: str, first: bool, labelled: bool) -> str:
         in_order = bool(np.all(np.diff(values) == 1))
         if low in (0, 1) and (count >= 20 or (in_order and (first or count >= 10))):
             return _ROW_NUMBERS
-        if low >= 100 and in_order and count >= 5 and (first or count >= 20):
+        if (low >= 1000 or low % 100 == 1) and in_order and count >= 5 and (first or count >= 20):
             return _ROW_NUMBERS
     if low >= 19000101 and high <= 21001231:
         months, days = values // 100 % 100, values % 100
         if count > 2 and np.all((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)):
             return "a date, or part of one"
-    if low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}") and count >= 10 and first:
-        return "long codes" if np.any(values % 1000) and distinct() else ""
+    if low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}") and count >= 5:
+        # Amounts so large vary in length or are rounded; barcodes and card numbers do neither.
+        return "long codes" if (first or low >= 1e12) and np.all(values[:50] % 10_000) else ""
     return ""
 
 

@@ -1,5 +1,6 @@
 """From a table and its roles to the rows that are clustered."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -163,8 +164,13 @@ def build_features(table: Table, settings: FeatureSettings, within: Ints | None 
     return _column_features(table, settings, columns, exclusions)
 
 
+def _has_numbers(column: Column) -> bool:
+    """Codes and mixtures count, since a user may well have expected them to be features."""
+    return column.kind is Kind.NUMBER or bool(re.search("codes|mix", column.reason))
+
+
 def _why_no_features(table: Table) -> str:
-    numeric = [column for column in table.columns if column.kind is Kind.NUMBER]
+    numeric = [column for column in table.columns if _has_numbers(column)]
     if not numeric:
         return (
             f"{table.name} has no numeric columns to cluster. Choose a text column or categories "
@@ -202,6 +208,7 @@ def _column_features(
     names = [column.name for column in columns]
     values, levels = zip(*(_values_of(table, column) for column in columns), strict=True)
     notes = _leave_out_incomplete(names, values, exclusions, impute)
+    notes += _passed_over(table, settings)
     kept = exclusions.kept
 
     known, bulks = [], {}
@@ -233,6 +240,19 @@ def _column_features(
             commonest = np.bincount(known[index].astype(np.int64)).argmax()
             sources.append(Source(name, fill=float(commonest), levels=levels[index]))
     return ColumnEncoder(tuple(sources), scale, impute).features(values, exclusions, notes)
+
+
+def _passed_over(table: Table, settings: FeatureSettings) -> list[str]:
+    """Say which columns of numbers are no features, unless the user chose so."""
+    chosen = dict(settings.roles)
+    causes = [
+        f"{quoted(column.name)} ({column.reason})"
+        for column in table.columns
+        if column.role in (Role.IGNORED, Role.NAME)
+        and column.name not in chosen
+        and _has_numbers(column)
+    ]
+    return [f"Not used as features: {listed(causes, 6)}."] if causes else []
 
 
 def _values_of(table: Table, column: Column) -> tuple[Floats, tuple[str, ...] | None]:

@@ -31,7 +31,9 @@ class _Head:
         self._cells = grid.cells.head(count)
         self.rows = self._cells[:, :_JUDGED_COLUMNS].rows()
         self.filled = [sum(map(bool, map(str.strip, filter(None, row)))) for row in self.rows]
-        counts = Counter(self.filled)
+        # However long a preamble is, it says nothing of the table's width.
+        wide = [index for index, filled in enumerate(self.filled) if filled > 1]
+        counts = Counter(self.filled[wide[0] :] if len(wide) > 2 else self.filled)
         self.usual = max(counts, key=lambda filled: (filled * counts[filled], filled))
         self.full = [index for index, filled in enumerate(self.filled) if 2 * filled > self.usual]
         self._shapes: dict[int, list[Shape]] = {}
@@ -83,24 +85,37 @@ class _Head:
         years = self.integers(row)
         below = [n for other in self.sample if other != row for n in self.integers(other)]
         if sum(1800 <= number <= 2200 for number in below) * 3 <= len(below):
-            return len(years) > 1 or len(self.valued) == 1
+            return len(years) > 1 or len(self.valued) == 1 or self.tally(row)[1] > 0
         return len(years) > 2 and {abs(b - a) for a, b in pairwise(years)} in ({1}, {5})
 
     def has_series(self, row: int) -> bool:
-        """Whether the row counts evenly upward, as months, wavelengths and pandas' names do."""
+        """Whether the row counts upward, as months, wavelengths and pandas' names do."""
 
-        def is_even(numbers: list[int]) -> bool:
-            return len({b - a for a, b in pairwise(numbers)}) == 1 and numbers[0] < numbers[1]
+        def steps(row: int) -> list[float]:
+            cells = (self.rows[row][column] or "" for column in self.valued)
+            numbers = [float(cell) for cell in cells if re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell)]
+            return [b - a for a, b in pairwise(numbers)]
 
-        numbers = self.integers(row)
-        others = [self.integers(other) for other in self.sample if other != row]
-        if not (others and is_even(numbers) and len(numbers) == self.tally(row)[0]):
+        def is_even(steps: list[float]) -> bool:
+            return bool(steps) and 0 < max(steps) <= 1.2 * min(steps)
+
+        own, others = steps(row), [other for other in self.sample if other != row]
+        values, words = self.tally(row)
+        if not (others and own and len(own) == values - 1):
             return False
-        if len(numbers) < 3:
-            return numbers == [0, 1] and all(len(other) < 2 for other in others)
-        corner = self.shapes(row)[0] is Shape.BLANK
-        plausible = len(numbers) > 4 or numbers[:2] == [0, 1] or corner
-        return plausible and 2 * sum(len(o) > 2 and is_even(o) for o in others) < len(others)
+        unlike = not any(len(self.integers(other)) >= values for other in others)
+        if len(own) == 1:
+            return unlike and self.integers(row) == [0, 1]
+        # A word or nothing in the corner, where the rows below have their names or numbers.
+        corner = words or self.shapes(row)[0] is Shape.BLANK
+        rising = min(own) > 0 and (corner or len(own) > 8)
+        if rising and 2 * sum(min(steps(other), default=0) > 0 for other in others) < len(others):
+            return True
+        counting = self.integers(row)[:3] in ([0, 1, 2], [1, 2, 3])
+        labelled = self.shapes(row)[0] is Shape.WORD
+        if len(own) > 3 or (counting and (self.integers(row)[0] == 0 or (unlike and labelled))):
+            return is_even(own) and 2 * sum(is_even(steps(o)) for o in others) < len(others)
+        return False
 
     def is_names(self, row: int) -> bool:
         values, words = self.tally(row)
@@ -111,9 +126,7 @@ class _Head:
         if row >= len(self.rows) or not self.filled[row] or self.tally(row)[0]:
             return False
         cells = [fold(cell) for cell in self.texts(row)]
-        units = [cell for cell in cells if re.fullmatch(_UNIT_CELL, cell)]
-        if set(units) <= {"-"}:  # Perhaps just a row of missing values.
-            return len(units) == self.filled[row] < self.usual
+        units = [cell for cell in cells if re.fullmatch(_UNIT_CELL, cell) and cell != "n/a"]
         return 2 * len(units) > self.filled[row] and (bool(self.valued) or "---" in units[0])
 
     def distinct_share(self, row: int) -> float:
@@ -206,8 +219,7 @@ def _numbers_as_names(head: _Head, words_row: int | None) -> int | None:
         return None
     if words_row is not None and head.distinct_share(words_row) >= 0.75:
         return None
-    stray_word = words_row is None and head.tally(row)[1] and head.shapes(row)[0] is Shape.WORD
-    return row if head.has_years(row) or head.has_series(row) or stray_word else None
+    return row if head.has_years(row) or head.has_series(row) else None
 
 
 def _names_above_text(head: _Head) -> int | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import polars as pl
 
@@ -35,39 +36,57 @@ def read_numbers(
     numeric = {index: reading for index, reading in enumerate(readings) if reading}
     marks: dict[int, str] = {}
     doubts = []
-    if not chosen and (separator == ";" or any(each.has_commas for each in numeric.values())):
+    # Between commas or spaces, and in a workbook, a lone point is a decimal point.
+    foreign = separator not in (",", " ", None)
+    if not chosen and (foreign or any(each.has_commas for each in numeric.values())):
         for index, reading in numeric.items():
             checkpoint()
-            if reading.proven_mark:
-                marks[index] = reading.proven_mark
+            if mark := reading.proven_mark():
+                # One mistyped 2,5 does not turn a column of 1.234 into thousands.
+                typo = mark == "," and separator != ";" and _mostly_points(reading)
+                marks[index] = "." if typo else mark
         proven = set(marks.values())
         # Japan, China and Korea write the decimal point.
         asian = bool(re.search("[ぁ-鿿가-힣ｦ-ﾟ]", "".join([*names, *cells.row(0)])))
         for index, reading in numeric.items():
             if index not in marks and len(reading.marked):
-                marks[index], sure = _likely_mark(reading, proven, separator, asian)
-                if not sure:
-                    customary = not reading.has_commas or separator in (",", ";", None)
-                    doubts.append(Doubt(index, reading.marked[0], marks[index], customary))
+                marks[index], belief = _likely_mark(reading, proven, separator, asian)
+                if belief != "sure":
+                    example = reading.marked[0]
+                    doubts.append(Doubt(index, example, marks[index], belief == "custom"))
     for index, reading in numeric.items():
         checkpoint()
         reading.convert(marks.get(index, chosen or "."))
     return Numbers(readings, chosen or max(".,", key=list(marks.values()).count), doubts)
 
 
+def _mostly_points(reading: Reading) -> bool:
+    if reading.marked.str.contains(r"\..*[.,]").any():
+        return False
+    return 2 * reading.marked.str.contains(",", literal=True).sum() < len(reading.marked)
+
+
 def _likely_mark(
     reading: Reading, proven: set[str], separator: str | None, asian: bool
-) -> tuple[str, bool]:
-    """For a column whose every mark has three digits after it: the mark, and whether it is sure."""
+) -> tuple[str, Literal["sure", "custom", "guess"]]:
+    """For a column whose every mark has three digits after it."""
     # Decimals would be padded to three places everywhere, or trimmed to fewer somewhere.
     marked = len(reading.marked)
-    whole = len(reading.digits) - marked
-    grouped = whole and (reading.marked.str.ends_with("0").any() or min(whole, marked) > 2)
-    if len(proven) == 1:
-        (mark,) = proven
-        return mark, True
-    if not reading.has_commas:
-        return ("," if grouped and separator == ";" else "."), False
-    if grouped or asian or reading.unit in ("$", "¥", "£"):
-        return ".", True
-    return ("," if separator == ";" else "."), False
+    whole = len(reading.digits) - marked - int((reading.digits == "0").sum())
+    grouped = whole > 0 and (reading.marked.str.ends_with("0").any() or whole + marked > 5)
+    if reading.has_commas:
+        if proven == {","}:
+            return ",", "sure"
+        if proven == {"."} or grouped or asian or reading.unit in ("$", "¥", "£"):
+            return ".", "sure"
+        if separator == ";":
+            return ",", "custom"
+        return ".", "custom" if separator in (",", None) else "guess"
+    if proven == {","} and (grouped or separator not in (",", " ", None)):
+        return ",", "sure"
+    if "." in proven or asian or separator in (",", " ", None):
+        return ".", "sure"
+    # 917 beside 1.834 is thousands, but 2 beside 1.834 is only a round number.
+    if grouped and reading.digits.str.contains("^-?[0-9]{3}$").any():
+        return (",", "custom") if separator == ";" else (".", "guess")
+    return ".", "custom" if separator == ";" else "sure"

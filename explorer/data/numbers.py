@@ -1,5 +1,6 @@
 """Columns of text read as numbers, from all their rows."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,13 +11,14 @@ import polars as pl
 from explorer.arrays import Floats, Ints
 from explorer.data import spelling
 from explorer.data.spelling import Shape, fold_all, shape_of
-from explorer.data.wording import listed
+from explorer.data.wording import listed, quoted
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
 _POINT = rf"^[-+]?{spelling.WITH_POINT}$"
 _COMMA = rf"^[-+]?{spelling.WITH_COMMA}$"
 _MULTIPLIERS = {"百万": 1e6, "千": 1e3, "万": 1e4, "億": 1e8, "兆": 1e12}
+_LETTER_MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
 _SAME_UNITS = {"\\": "¥", "円": "¥", "JPY": "¥", "yen": "¥", "才": "歳", "㎏": "kg", "㎝": "cm"}
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -44,12 +46,15 @@ class Reading:
     def has_commas(self) -> bool:
         return self.odd_digits is not None and bool(self.odd_digits.str.contains(r",|\..*\.").any())
 
-    @cached_property
     def proven_mark(self) -> str | None:
-        """The decimal mark, if some cell can be read in only one way, as 0,435 can."""
-        point, comma = self.digits.str.contains(_POINT), self.digits.str.contains(_COMMA)
-        points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
-        return None if not points + commas else "." if points >= commas else ","
+        """The decimal mark, if some cells can be read in only one way, as 0,435 can."""
+        for early in (True, False):
+            cells = self.digits.gather_every(len(self.digits) // 1000 + 1) if early else self.marked
+            point, comma = cells.str.contains(_POINT), cells.str.contains(_COMMA)
+            points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
+            if points + commas:
+                return "." if points >= commas else ","
+        return None
 
     @cached_property
     def marked(self) -> pl.Series:
@@ -113,7 +118,13 @@ def _read_column(cells: pl.Series, values: Floats) -> Reading | None:
     if is_number.any():
         _add_odd_numbers(reading, rows[is_number], parts.filter(pl.Series(is_number)), plain_count)
     count = plain_count + int(is_number.sum())
-    return reading if count and _strays_are_few(reading, rows[is_stray], count) else None
+    strays = rows[is_stray]
+    if count and _strays_are_few(reading, strays, count):
+        return reading
+    if 2 * count < len(strays) or not count:
+        return None
+    reading.problem = f"numbers mixed with text, such as {quoted(cells[int(strays[0])])}"
+    return reading
 
 
 def _is_surely_text(cells: pl.Series) -> bool:
@@ -166,8 +177,8 @@ def _add_odd_numbers(reading: Reading, rows: Ints, parts: pl.DataFrame, plain_co
     reading.unit = max(sorted(units), key=units.__getitem__, default="")
     if units.total() - units[reading.unit] > 0.1 * (units.total() + bare):
         reading.problem = f"mixes units ({listed(sorted(units))})"
-    # 12% beside 0.12 may or may not be the same amount, and 5 t among bare numbers is not 5.
-    if units and bare > units.total() and (reading.unit == "%" or len(units) > 1):
+    # Among bare numbers, 170cm is one of them, but 12% or 500g need not be.
+    if units and bare > units.total() and not _fits_among_bare(reading, parts):
         reading.unit = ""
 
     kept = [text for text, (unit, _) in meanings.items() if unit in ("", reading.unit)]
@@ -178,10 +189,20 @@ def _add_odd_numbers(reading: Reading, rows: Ints, parts: pl.DataFrame, plain_co
     factors = {text: meanings[text][1] for text in kept}
     if len(set(factors.values()) | ({1.0} if plain_count else set())) > 1:
         reading.multipliers = parts["unit"].replace_strict(factors).to_numpy()
-    if reading.unit == "%":
-        fractions = np.flatnonzero((np.abs(reading.values) <= 1) & (reading.values != 0))
+    if reading.unit == "%" and not (np.abs(reading.values) > 1).any():  # 0.12 beside 12%
+        fractions = np.flatnonzero(np.abs(reading.values) > 0)
         reading.values[fractions] = np.nan
         reading.stray_rows = np.union1d(reading.stray_rows, fractions)
+
+
+def _fits_among_bare(reading: Reading, parts: pl.DataFrame) -> bool:
+    if reading.unit in ("$", "¥", "€", "£"):
+        return True
+    sizes = np.abs(_parse(parts["digits"], "."))
+    dressed = (parts["unit"] != "").to_numpy()
+    bare = np.abs(np.concatenate([reading.values, sizes[~dressed]]))
+    low, high = np.nanmin(bare), np.nanmax(bare)
+    return bool(low / 2 <= sizes[dressed].min() and sizes[dressed].max() / 2 <= high)
 
 
 def _meaning(unit: str) -> tuple[str, float]:
@@ -189,6 +210,8 @@ def _meaning(unit: str) -> tuple[str, float]:
     for word, factor in _MULTIPLIERS.items():
         if word in unit:
             return _meaning(unit.replace(word, ""))[0], factor
+    if scaled := re.fullmatch(r"(\W?)(k|K|M|bn)", unit):
+        return _meaning(scaled[1])[0], _LETTER_MULTIPLIERS[scaled[2]]
     return _SAME_UNITS.get(unit, unit), 1.0
 
 

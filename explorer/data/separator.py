@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import islice
 
 from explorer.data.spelling import Shape, shape_of
-from explorer.data.split import records
+from explorer.data.split import HEAD_ROWS, records
 
 SEPARATORS = ("\t", ";", ",", "|", "，", " ")  # on a tie, the earlier one
 # Splits nothing, for a file of one column.
@@ -34,29 +34,37 @@ def find_separator(text: bytes) -> str:
 
 def _score(text: bytes, separator: str) -> float:
     rows: list[list[str]] = []
-    for record in islice(records(text, separator), 4 * _SAMPLE_ROWS):
-        if record.cells not in ([], [""]) and not record.cells[0].startswith("# "):
-            rows.append(record.cells)
+    for record in islice(records(text, separator), HEAD_ROWS):
+        if record.cells in ([], [""]) or record.cells[0].startswith("# "):
+            continue
+        # A long preamble counts as no more than a short one.
+        if len(record.cells) == 1 and len(rows) == 2 == sum(map(len, rows)):
+            if shape_of(record.cells[0]) is Shape.WORD:
+                continue
+        rows.append(record.cells)
         if len(rows) >= _SAMPLE_ROWS or (record.end > _SAMPLE_BYTES and len(rows) > 10):
             break
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths or (separator == "," and _is_one_column_of_numbers(rows)):
         return 0
-    width, even = widths.most_common(1)[0]
     split = [row for row in rows if len(row) > 1]
     cells = [cell for row in split[:: -max(1, len(split) // 12)] for cell in row[:20]]
     shapes = [shape_of(cell) for cell in cells]
     values = sum(shape not in (Shape.WORD, Shape.BLANK) for shape in shapes) / len(cells)
-    evenness = even / len(rows)
-    headed = len(rows[0]) == width
+    evenness = max(widths.values()) / len(rows)
+    headed = len(rows[0]) > 1 and not any(cell[:1] == " " for cell in rows[0])
 
     # Prose has commas and spaces too.
     if separator == " ":
-        numbers = shapes.count(Shape.NUMBER) / len(cells)
         amounts = all(shape_of(" ".join(row)) is not Shape.WORD for row in rows[1:20])
-        if numbers < 0.3 or evenness < 0.5 or (amounts and len(rows[0]) == 1):
-            return 0
-    elif not (evenness >= 0.8 or (values >= 0.2 and evenness >= 0.25) or (headed and even > 1)) or (len(rows[0]) == 1 and not values and all(row[1].startswith(" ") for row in split)):
+        numeric = shapes.count(Shape.NUMBER) >= 0.3 * len(cells)
+        plausible = numeric and evenness >= 0.5 and not (amounts and len(rows[0]) == 1)
+    elif len(rows[0]) == 1 and not values:
+        prose = all(row[1].startswith(" ") for row in split)
+        plausible = evenness >= 0.6 and not prose
+    else:
+        plausible = evenness >= (0.25 if values >= 0.2 else 0.8) or headed
+    if not plausible:
         return 0
 
     clean = sum(

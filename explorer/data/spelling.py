@@ -28,7 +28,8 @@ UNIT = (
     r"|歳|才|点|名|年|[かヶカヵケ]月|日間?|時間|分|秒|度|倍|坪|畳|キロ|センチ|グラム|[㌀-㏿℃℉%‰]"
     r"|°[CF]?|[kcmnµμ]?m[23²³]?|[kmµμ]?g|[dm]?[lL]|Kg|KG|t|ha|lbs?|oz|ft|in|mi|m?s|sec|min|h|hrs?"
     r"|days?|years?|yrs?|k?cal|k?Wh?|[kMG]?Hz|[hkM]?Pa|mmHg|bpm|ppm|[kKMGT]B|km/h|m/s|mph|pts?"
-    rf"|pcs|yen|{_CURRENCY}"
+    rf"|pcs|yen|kr|zł|Kč|units|items|points|people|hours|minutes|seconds|weeks|months|miles"
+    rf"|{_CURRENCY}"
 )
 WITH_POINT = (
     r"(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:[, '][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})"
@@ -38,7 +39,9 @@ WITH_COMMA = r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[. '][0-9]{3})+)(?:,[0-9]+)?(?:[eE][-
 # A leading apostrophe is a spreadsheet's, or our own, guard against formulas.
 NUMBER = (
     rf"^'?(?P<sign>[-+▲△(]?) ?(?P<currency>{_CURRENCY})? *(?P<inner>[-(]?)"
-    rf"(?P<digits>{WITH_POINT}|{WITH_COMMA}) ?(?P<unit>{UNIT})?(?P<end>[-)]?)$"
+    rf"(?P<digits>{WITH_POINT}|{WITH_COMMA}) ?"
+    rf"(?P<unit>(?:{UNIT})(?:/[a-zA-Z0-9²³㎡人日月年時個]{{1,4}})?|[kKM]|bn|[mµμ]?mol/[lL])?"
+    r"(?P<end>[-)]?)$"
 )
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"

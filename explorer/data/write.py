@@ -35,7 +35,7 @@ def with_results(table: Table, results: pl.DataFrame) -> pl.DataFrame:
 
 def write_csv(path: Path | str, frame: pl.DataFrame) -> None:
     """UTF-8 with a byte-order mark. Text that would run as a formula gets a leading apostrophe."""
-    names = pl.DataFrame([[name] for name in frame.columns], orient="col")
+    names = pl.DataFrame([[name.rstrip()] for name in frame.columns], orient="col")
     frame = frame.rename({name: str(index) for index, name in enumerate(frame.columns)})
     size = max(100, 400_000 // max(1, frame.width))
     with atomic_write(path) as temporary, temporary.open("wb") as file:
@@ -100,7 +100,7 @@ def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
     sheet.freeze_panes(1, 0)
     for index, name in enumerate(frame.columns):
         sheet.set_column(index, index, min(40, max(10, len(name.encode()) + 2)))
-        sheet.write_string(0, index, name, bold)
+        sheet.write_string(0, index, name.rstrip(), bold)
     # One code with a leading zero makes the whole column text.
     numeric = [
         column.dtype.is_numeric()
