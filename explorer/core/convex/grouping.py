@@ -16,7 +16,6 @@ NEGLIGIBLE_ROWS = 1e-3  # an exemplar whose weight is under this many rows is pa
 STRAY_SHARE = 0.25  # outliers are the exception: never more of the rows than this
 ISLAND_ROWS = 8  # a group this large is a cluster beside any other, if it stands well apart
 ISLAND_OVERLAP = 1e-5  # the most responsibility that others may have for an island's centre
-PATH_ROWS = 2 * PREVIEW_ROWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ def group_exemplars(problem: ConvexProblem, step: ConvexStep, coarse: bool = Fal
 
     sizes = np.bincount(modes, weights * (total / copies(problem)))
     # A representative stands for many rows, but is the evidence of only one.
-    grain = max(1.0, sizes.sum() / PATH_ROWS) if step.preview or coarse else 1.0
+    grain = max(1.0, sizes.sum() / PREVIEW_ROWS) if step.preview or coarse else 1.0
     kept = ~_strays(sizes / grain)
     if len(hopeful := np.flatnonzero(~kept & (sizes > ISLAND_ROWS - 0.5))):
         centres = mixture.sites[np.unique(modes, return_index=True)[1][hopeful]]

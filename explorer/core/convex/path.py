@@ -12,14 +12,16 @@ from itertools import groupby, pairwise
 from typing import TypeAlias
 
 from explorer.core.convex.clusters import shape_groups
-from explorer.core.convex.grouping import PATH_ROWS, group_exemplars
-from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.grouping import group_exemplars
+from explorer.core.convex.problem import NARROW, PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.step import ConvexStep
 from explorer.monitor import finish
 
 OCTAVE = 256  # rungs to a halving of s
-COARSE, FINE, FINEST = OCTAVE // 2, OCTAVE // 8, OCTAVE // 32
-RIVALS = 2  # the best few counts get a closer look
+COARSE, FINE = OCTAVE // 2, OCTAVE // 8
+CLOSER_LOOKS = (4, 3, 1)  # how many gaps are halved in each round
+ROUGH_GAP = 1e-3
+NR, WR = 2, 1
 TIED = 0.01  # a difference in score that says nothing between widths of one count
 PATIENCE = 40  # the widths that a search for a count may add
 SLOW_PAIRS = 2e9  # beyond this, and three columns, all rows take too long to search on
@@ -31,6 +33,7 @@ class PathPoint:
     clusters: int
     score: float  # per row, higher is better; -inf where there are too many clusters to score
     step: ConvexStep
+    joined: bool  # refining joined some modes
     crowded: bool  # so many modes that no smaller width is worth choosing
 
 
@@ -45,7 +48,8 @@ class WidthPath:
         self._solved: Rungs = {}
         self._solved_in_full: Rungs = {}
         self._chosen: PathPoint | None = None
-        self.sampled = len(problem.points) > 1.25 * PATH_ROWS
+        self._rows = PREVIEW_ROWS * (NR if problem.points.shape[1] <= NARROW else WR)
+        self.sampled = len(problem.points) > 1.25 * self._rows
 
     @property
     def points(self) -> tuple[PathPoint, ...]:
@@ -65,8 +69,8 @@ class WidthPath:
     def choose(self) -> Generator[None, None, PathPoint]:
         """Find the width whose clusters score best."""
         seen = yield from self._descend()
-        while rungs := _unsettled(seen):
-            yield from self._visit(rungs, seen)
+        for looks in CLOSER_LOOKS:
+            yield from self._visit(_unsettled(seen)[:looks], seen)
         self._chosen = _ranked(seen)[0]
         return self._chosen
 
@@ -82,14 +86,14 @@ class WidthPath:
         seen = yield from self._descend(beyond=k)
         point = yield from self._bracket(k, seen, in_full=False)
         rows, columns = self._problem.points.shape
-        if self.sampled and columns > 3 and rows * rows > SLOW_PAIRS:
+        if self.sampled and columns > NARROW and rows * rows > SLOW_PAIRS:
             note = f"The width for {k:,} clusters was sought on a sample; all rows may differ."
             return point, _shortfall(k, seen) or note
-        if self.sampled:
-            rung, seen = next(rung for rung in seen if seen[rung] is point), {}
+        rung, rough, seen = next(rung for rung in seen if seen[rung] is point), seen, {}
+        if self.sampled or point.clusters == k:
             yield from self._visit([rung], seen, in_full=True)
             point = yield from self._bracket(k, seen, in_full=True)
-        return point, _shortfall(k, seen)
+        return point, _shortfall(k, seen or rough)
 
     def nearest(self, s: float) -> ConvexStep | None:
         """The solved step closest to s, as a warm start."""
@@ -109,6 +113,11 @@ class WidthPath:
         """Coarse widths from the widest, until they are crowded or well `beyond` a count."""
         seen: Rungs = {}
         for rung in range(0, self._last_rung + 1, COARSE):
+            # While a few exemplars make one cluster, whole octaves will do.
+            above = seen.get(rung - COARSE)
+            early = above and above.clusters == 1 and len(above.step.exemplars) < 5
+            if early and rung % OCTAVE and rung + COARSE <= self._last_rung:
+                continue
             yield from self._visit([rung], seen)
             if seen[rung].crowded or seen[rung].clusters > 2 * beyond + 4:
                 break
@@ -144,47 +153,49 @@ class WidthPath:
         problem, s = self._problem, self._range[1] * 2 ** (-rung / OCTAVE)
         rows = len(problem.points)
         if self.sampled and not in_full:
-            few = problem.representatives(PATH_ROWS)
-            step, rows = finish(few.problem.solve(s, tol=1e-3)), len(few.rows)
+            few = problem.representatives(self._rows)
+            step, rows = finish(few.problem.solve(s, tol=ROUGH_GAP)), len(few.rows)
             step = replace(step, exemplars=few.rows[step.exemplars], preview=True)
         else:
-            step = finish(problem.solve(s))
+            step = finish(problem.solve(s) if in_full else problem.solve(s, tol=ROUGH_GAP))
         grouping = group_exemplars(problem, step)
         fit = shape_groups(problem, grouping, refine=self._refine)
         crowded = grouping.clusters > 12 + rows / 14 or grouping.modes > 2 + 0.4 * rows
         if fit is None:
-            return PathPoint(s, grouping.clusters, -math.inf, step, True)
+            return PathPoint(s, grouping.clusters, -math.inf, step, False, True)
         clusters = len(fit.scatters) if self._refine else grouping.clusters
-        return PathPoint(s, clusters, fit.score, step, crowded)
+        return PathPoint(s, clusters, fit.score, step, clusters < grouping.clusters, crowded)
 
 
 def _ranked(rungs: Rungs) -> list[PathPoint]:
     """A width for each cluster count, best first.
 
-    Where widths of one count tie, one well inside their run is the likeliest to hold on all rows.
+    Where widths of one count tie, one well inside the widest run is likeliest to hold on all rows.
     """
-    leaders: dict[int, tuple[float, int]] = {}
-    for count, members in groupby(sorted(rungs), key=lambda rung: rungs[rung].clusters):
-        run = list(members)
-        top = max(rungs[rung].score for rung in run)
-        tied = [rung for rung in run if rungs[rung].score >= top - TIED]
-        middle = max((tied[0] + tied[-1]) / 2, tied[-1] - OCTAVE)
-        if count not in leaders or top > leaders[count][0]:
-            leaders[count] = top, min(tied, key=lambda rung: abs(rung - middle))
-    return [rungs[rung] for _, rung in sorted(leaders.values(), key=lambda leader: -leader[0])]
+    tops: dict[int, float] = {}
+    for point in rungs.values():
+        tops[point.clusters] = max(point.score, tops.get(point.clusters, -math.inf))
+    leaders: dict[int, PathPoint] = {}
+    for count, run in groupby(sorted(rungs), key=lambda rung: rungs[rung].clusters):
+        tied = [rung for rung in run if rungs[rung].score >= tops[count] - TIED]
+        tied = [rung for rung in tied if not rungs[rung].joined] or tied
+        if tied and count not in leaders:
+            middle = max((tied[0] + tied[-1]) / 2, tied[-1] - OCTAVE)
+            leaders[count] = rungs[min(tied, key=lambda rung: abs(rung - middle))]
+    return sorted(leaders.values(), key=lambda point: -tops[point.clusters])
 
 
 def _unsettled(seen: Rungs) -> list[int]:
-    """The midpoints of the gaps in which a better count may hide, beside the best few."""
-    leading = {point.clusters for point in _ranked(seen)[:RIVALS]}
-    rungs = []
+    """The midpoints of the gaps in which a better partition may hide, the likeliest first."""
+    top = max(point.score for point in seen.values())
+    hopeless = top - TIED - (top - seen[0].score) / 5
+    gaps = []
     for upper, lower in pairwise(sorted(seen)):
-        counts = seen[upper].clusters, seen[lower].clusters
-        jump = abs(counts[0] - counts[1])
-        least = FINEST * 2 if jump > 1 else FINE if jump else COARSE
-        if lower - upper > least and not leading.isdisjoint(counts):
-            rungs.append((upper + lower) // 2)
-    return rungs
+        worse, better = sorted((seen[upper].score, seen[lower].score))
+        jump = abs(seen[upper].clusters - seen[lower].clusters)
+        if jump and better >= hopeless and lower - upper > (FINE if jump == 1 else FINE // 2):
+            gaps.append((round((top - better) / TIED), -worse, (upper + lower) // 2))
+    return [rung for _, _, rung in sorted(gaps)]
 
 
 def _between(k: int, counts: dict[int, int]) -> int:

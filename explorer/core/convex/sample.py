@@ -58,14 +58,13 @@ def copies(problem: ConvexProblem) -> float:
 
 
 def _draw(problem: ConvexProblem, size: int) -> tuple[Ints, Floats]:
-    cells = problem.representatives(PREVIEW_ROWS)
-    total = len(cells.owner)
-    chances = np.maximum(size / total, LEAST_PER_CELL / cells.counts)
-    drawn = np.random.default_rng(0).random(total, np.float32) < chances.astype("f4")[cells.owner]
-    drawn[cells.rows[np.bincount(cells.owner[drawn], minlength=len(chances)) == 0]] = True
+    few = problem.representatives(PREVIEW_ROWS)
+    cells = few._cells
+    chances = np.maximum(size / len(cells), LEAST_PER_CELL / few.counts).astype(np.float32)
+    drawn = np.random.default_rng(0).random(len(cells), np.float32) < chances[cells]
+    drawn[few.rows[np.bincount(cells[drawn], minlength=len(chances)) == 0]] = True
     rows = np.flatnonzero(drawn)
-    owners = cells.owner[rows]
-    return rows, cells.counts[owners] / np.bincount(owners)[owners]
+    return rows, (few.counts / np.bincount(cells[rows]))[cells[rows]]
 
 
 def _floor(points: Floats) -> Floats:

@@ -64,7 +64,7 @@ def _advance(sample: Sample, moments: Moments, passes: int) -> ShapeFit:
     likelihood = (weights * (shapes.heights[verdict.labels] - tails)).sum() + doubt
     # The floor stands for noise in the rows, so its own spread counts against the fit.
     whiteners = shapes.whiteners.reshape(scatters.shape)
-    likelihood -= moments.pulls @ ((whiteners @ sample.floor) * whiteners).sum(axis=(1, 2, 3)) / 2
+    likelihood -= moments.sizes @ ((whiteners @ sample.floor) * whiteners).sum(axis=(1, 2, 3)) / 2
 
     sizes = moments.sizes + 1e-9
     entropy = -sizes @ np.log(sizes / sizes.sum())
@@ -114,10 +114,12 @@ def _estimate(moments: Moments, floor: Floats) -> tuple[Shapes, Floats, Floats]:
     squares = moments.squares.reshape(clusters, -1, width, width)
     squares = np.where(np.tri(width, dtype=bool), squares, squares.swapaxes(2, 3))
     squares -= moments.sums.reshape(clusters, -1, width, 1) * shifts.reshape(clusters, -1, 1, width)
+    # Dividing by the pulls, not the sizes, has the same fixed point and gets there sooner.
+    squares *= (sizes / pulls)[:, None, None, None]
     # Losing a row's worth of correlation keeps the pooled scatter from going flat.
     pooled = squares.sum(axis=0) / sizes.sum()
     pooled += (np.abs(pooled) * np.eye(width) - pooled) / (sizes.sum() + 1) + floor
-    squares += pulls[:, None, None, None] * floor
+    squares += sizes[:, None, None, None] * floor
 
     whitener = _whiteners(pooled)
     relative = whitener @ squares @ whitener.swapaxes(1, 2)
