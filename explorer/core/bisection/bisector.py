@@ -16,6 +16,7 @@ from explorer.core.bisection.refine import (
     refine_in_groups,
     refine_together,
 )
+from explorer.core.bisection.regroup import extra_count
 from explorer.core.bisection.suggest import cuts_to_see, suggested_count
 from explorer.core.bisection.tree import Tree
 from explorer.core.criteria import CRITERIA, as_rows, unit_rows, value
@@ -91,8 +92,9 @@ class Bisector:
             k = self._suggest()
             notes.append(f"The number of clusters, {k}, was suggested by the gains of the splits.")
         limit = count_distinct(tree.rows, k or len(order))
+        expected = limit + extra_count(limit) * fits_one_table(tree.rows, limit)
         count, steps, exhausted = 1, 0, True
-        while count < limit and tree.reach(count + 1):
+        while count < limit and tree.reach(count + 1, expected):
             if min_gain is not None and tree.cuts[count - 1].gain < min_gain:
                 exhausted = False
                 break

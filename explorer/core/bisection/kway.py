@@ -29,8 +29,10 @@ from explorer.core.bisection.moves import (
 )
 from explorer.core.bisection.rows import Rows, spans
 from explorer.core.criteria import H1, direction, fraction, row_squares, value
+from explorer.parallel import blocks, parallel_map
 
-K = dict(close=0.15, short=6, heat=0.4, end=0.25, cut=4, every=4)
+_SHARED_WORK = 1 << 19
+K = dict(par=1<<19, mult=2, close=0.15, short=6, heat=0.4, end=0.25, cut=4, every=4)
 
 
 class Partition:
@@ -99,20 +101,22 @@ class Partition:
         return gram[: self.count, : self.count]
 
     def settle(self, passes: int, enough: float) -> Iterator[None]:
-        """Move rows until a pass moves at most the share `enough`. Yields after each pass.
+        """Move rows until at most the share `enough` would still move. Yields after each pass.
 
-        A pass over all rows is followed by quick ones over the rows that came nearest to moving.
+        A pass measures all rows, on all cores, and then visits those at or near a border again
+        and again.
         """
         rows = len(self.rows)
         for _ in range(passes):
-            if moved := self._visit(self._everyone, self._strict):
-                edge = min(rows - 1, int(K["close"] * rows) + moved)
+            restless = self._survey()
+            if restless:
+                edge = min(rows - 1, int(K["close"] * rows) + K["mult"] * restless)
                 close = np.flatnonzero(self._margins <= np.partition(self._margins, edge)[edge])
                 for _ in range(K["short"]):
                     if self._visit(close, self._strict) <= enough * rows:
                         break
             yield
-            if moved <= enough * rows:
+            if restless <= enough * rows:
                 return
 
     def anneal(self, passes: int, rng: np.random.Generator) -> None:
@@ -121,26 +125,36 @@ class Partition:
         Among many columns a row's own weight holds it in its cluster, so that strict moves stop
         early. The heat is measured by how firmly the typical row is held.
         """
-        self._visit(self._everyone, self._strict)
+        self._survey()
         rows = len(self.rows)
-        firmness = min(np.partition(self._margins, rows // 2)[rows // 2], 1e100)
+        firmness = np.clip(np.partition(self._margins, rows // 2)[rows // 2], 0, 1e100)
         for number in range(1, passes + 1):
+            if number % K["every"] == 0 and number < passes:
+                self._survey()
             heat = firmness * K["heat"] * (1 - (1 - K["end"]) * number / passes)
-            leniency = rng.logistic(0, heat, rows)
+            luck = rng.random(rows, np.float32) + np.float32(1e-9)
+            leniency = np.log(luck / (1 - luck)).astype(float) * heat
             # Rows that are held much more firmly than this pass's luck are not looked at.
-            near = np.flatnonzero(self._margins < leniency + K["cut"] * heat)
-            self._visit(near if number % K["every"] else self._everyone, leniency)
+            self._visit(np.flatnonzero(self._margins < leniency + K["cut"] * heat), leniency)
 
     def _means(self) -> Floats:
         sums = self._table.reshape(self.rows.width, -1)[:, : self.count]
         return np.ascontiguousarray((sums / self._figures[0, : self.count]).T)
+
+    def _survey(self) -> int:
+        """Find how firmly each row is held, moving none. Gives the number that would move."""
+        rows = len(self.rows)
+        work = (self.rows.volume + 32 * rows) * self._figures.shape[1] // LANES
+        parts = blocks(rows, -(-rows // (1 if work < K["par"] else 2 + work // (4 * _SHARED_WORK))))
+        parallel_map(lambda part: self._visit(self._everyone[part], self._strict[:0]), parts)
+        return int(np.count_nonzero(self._margins < 0))
 
     def _visit(self, visited: Ints, leniency: Floats) -> int:
         rows, width, goal = self.rows, self._figures.shape[1], self.goal
         scratch = np.empty((2, width))
         # A gain below the rounding error of the table could move equal rows to and fro for ever.
         noise = 1e-12 if rows.columns is None else 1e-6
-        values = len(rows.values) * len(visited) // len(rows)
+        values = rows.volume * len(visited) // len(rows)
         return sum(
             _move(
                 *rows.arrays, visited[first:last], rows.squares, rows.overlaps, rows.movable,
@@ -165,7 +179,7 @@ def _add_gram(table: Floats, gram: Floats) -> None:
 
 @kernel
 def _fill(
-    bounds: Ints,
+    extents: Ints,
     columns: Ints | None,
     values: Floats,
     first: int,
@@ -177,8 +191,8 @@ def _fill(
 ) -> None:
     width = figures.shape[1]
     for row in range(first, last):
-        label, start = labels[row], bounds[row]
-        for at in range(start, bounds[row + 1]):
+        label, start = labels[row], extents[row, 0]
+        for at in range(start, extents[row, 1]):
             table[np.uint64(column_at(columns, at, start) * width + label)] += item(values, at)
         figures[0, label] += 1
         figures[2, label] += overlaps[row]
@@ -197,7 +211,7 @@ def _measure(table: Floats, figures: Floats) -> None:
 
 @kernel
 def _move(
-    bounds: Ints,
+    extents: Ints,
     columns: Any,
     values: Floats,
     visited: Ints,
@@ -216,7 +230,7 @@ def _move(
 ) -> int:
     width, moved = figures.shape[1], 0
     for row in visited:
-        own, start, stop = labels[row], bounds[row], bounds[row + 1]
+        own, start, stop = labels[row], extents[row, 0], extents[row, 1]
         if figures[0, own] < 2:
             margins[row] = -LOWEST
             continue
@@ -241,9 +255,9 @@ def _move(
             store(scratch, width + lane, after)
             best = larger(best, where(leaving | padding, LOWEST, gains))
         joining = largest(best)
-        gain = joining + scratch[0, own]
+        gain = joining + scratch[0, own] - noise * abs(joining)
         margins[row] = -gain
-        if gain + leniency[row] > noise * abs(joining):
+        if len(leniency) and gain + leniency[row] > 0:
             margins[row] = gain
             other = 0
             while other == own or scratch[0, other] != joining:

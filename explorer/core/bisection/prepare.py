@@ -4,8 +4,6 @@ Since the layout does not depend on how the matrix was passed, dense and sparse 
 same result.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
@@ -39,10 +37,12 @@ def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tupl
     # A median lies among the bulk of the rows, whose digits it therefore keeps.
     origin = np.median(points[order[:101]], axis=0) if movable else None
     columns = None if plain else points.indices.astype(np.int32, copy=False)
-    nothing = np.zeros(count)
-    source = Rows(bounds, columns, values, width, nothing, nothing, nothing, movable)
-    rows = source.take(order, origin=origin)
-    return (replace(rows, overlaps=rows.affinities) if cosine else rows), order
+    extents, nothing = np.stack([bounds[:-1], bounds[1:]], axis=1), np.zeros(count)
+    source = Rows(extents, columns, values, width, len(values), nothing, nothing, movable)
+    rows = source.copy(order, origin)
+    if cosine:
+        rows.overlaps[:] = rows.affinities
+    return rows, order
 
 
 def _sparse(points: Matrix, cosine: bool) -> Matrix:

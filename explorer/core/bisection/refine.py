@@ -12,6 +12,7 @@ from explorer.core.bisection.lineage import Birth, leaf_order
 from explorer.core.bisection.regroup import Candidate, extra_count, recut, shrink
 from explorer.core.bisection.rows import Rows
 from explorer.core.bisection.tree import Tree, map_jobs
+from explorer.core.criteria import direction, value
 from explorer.core.groups import order_by_label
 from explorer.monitor import finish
 
@@ -52,7 +53,7 @@ def refine_together(tree: Tree, count: int, effort: int, seed: int) -> Progress:
 
     rng = np.random.default_rng([seed, count])
     best = shrink(candidate(min(more, len(tree.cuts) + 1)), count, F["anneal"], rng)
-    if tree.better(tree.parts(count), best.partition.parts):
+    if _better(tree.code, tree.parts(count), best.partition.parts):
         best = candidate(count)
     else:
         yield _clusters(best)
@@ -111,6 +112,12 @@ def _search(
     for _ in best.partition.settle(passes, _FINE):
         yield _clusters(best)
     return _clusters(best)
+
+
+def _better(code: int, parts: Floats, other: Floats) -> bool:
+    """Whether `parts` make the better criterion, beyond rounding."""
+    first, second = value(code, parts), value(code, other)
+    return bool(direction(code) * (first - second) > 1e-12 * abs(first))
 
 
 def _clusters(candidate: Candidate) -> Clusters:

@@ -39,7 +39,7 @@ def recut(candidate: Candidate, rng: np.random.Generator) -> Candidate:
         : int(np.ceil(R["frac"] * old.count))
     ]:
         members = np.flatnonzero(old.labels == cluster)
-        if split := bisect(old.rows.take(members), old.goal, rng, 1):
+        if split := bisect(old.rows.take(members), old.goal, rng):
             labels[members[split.sides()]] = len(names)
             names.append(object())
             births.append(Birth(names[cluster], names[-1], split.gain(old.code, old.parts)))

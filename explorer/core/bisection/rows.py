@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from explorer.monitor import checkpoint
 # A kernel call reads about this many values, which takes some milliseconds.
 _SPAN_VALUES = 1 << 21
 _ROW_COST = 16
+V = dict(view=4)
 
 
 def spans(rows: int, values: int, repeats: int = 1) -> Iterator[tuple[int, int]]:
     """Ranges of rows for one kernel call each, with a checkpoint before each."""
-    size = max(1, _SPAN_VALUES * rows // max(1, repeats * (int(values) + _ROW_COST * rows)))
+    size = max(1, _SPAN_VALUES * rows // max(1, repeats * (values + _ROW_COST * rows)))
     for start in range(0, rows, size):
         checkpoint()
         yield start, min(start + size, rows)
@@ -26,116 +28,153 @@ def spans(rows: int, values: int, repeats: int = 1) -> Iterator[tuple[int, int]]
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    bounds: Ints  # row i has the values bounds[i]:bounds[i + 1]
+    extents: Ints  # rows x 2: where each row's values start and stop
     columns: Ints | None  # per value; None for dense rows
     values: Floats  # float32 if sparse, float64 if dense
     width: int
+    volume: int  # how many of the values these rows have
     squares: Floats  # per row: ‖x‖²
     overlaps: Floats  # per row: x·D, with D the sum over the whole data set
-    total: Floats  # the sum of these rows
     movable: bool  # dense rows under Euclidean distance, whose origin may be put anywhere
 
     def __len__(self) -> int:
-        return len(self.bounds) - 1
+        return len(self.extents)
 
     @property
     def arrays(self) -> tuple[Ints, Ints | None, Floats]:
-        return self.bounds, self.columns, self.values
+        return self.extents, self.columns, self.values
 
     def spans(self, repeats: int = 1) -> Iterator[tuple[int, int]]:
-        return spans(len(self), len(self.values), repeats)
+        return spans(len(self), self.volume, repeats)
+
+    @cached_property
+    def total(self) -> Floats:
+        """The sum of these rows."""
+        total = np.zeros(self.width)
+        for span in self.spans():
+            _add_up(*self.arrays, *span, total)
+        return total
 
     @cached_property
     def affinities(self) -> Floats:
         """Each row's product with `total`."""
         return self.times(self.total, len(self))
 
+    @cached_property
+    def figures(self) -> Floats:
+        """The size, square and overlap of these rows as one cluster."""
+        square = np.einsum("i,i", self.total, self.total)
+        return np.array([[len(self)], [square], [self.overlaps.sum()]])
+
     def times(self, vector: Floats, count: int) -> Floats:
         """The products of the first `count` rows with a vector."""
         result = np.empty(count)
-        for span in spans(count, self.bounds[count]):
+        for span in spans(count, self.volume * count // len(self)):
             _multiply(*self.arrays, *span, vector, result)
         return result
 
-    @property
-    def figures(self) -> Floats:
-        """The size, square and overlap of these rows as one cluster."""
-        return np.array([[len(self)], [np.square(self.total).sum()], [self.overlaps.sum()]])
+    def take(self, picked: Ints) -> "Rows":
+        """Some of the rows, copied only where that pays.
 
-    def take(
-        self, picked: Ints, weights: Floats | None = None, origin: Floats | None = None
-    ) -> "Rows":
-        """A compact copy of some rows, each times its weight.
-
-        Sparse rows lose the columns that they do not use. Movable rows get a new origin, by
-        default the first of them, which keeps the digits of a group that lies far from the others.
+        Few sparse rows are worth ridding of the columns that they do not use. Movable rows get
+        the first as their origin, which keeps the digits of a group far from the others.
         """
-        bounds = np.zeros(len(picked) + 1, np.int64)
-        np.cumsum(self.bounds[picked + 1] - self.bounds[picked], out=bounds[1:])
-        sparse = self.columns is not None
-        columns = np.empty(bounds[-1], np.int32) if sparse else None
-        values = np.empty(bounds[-1], np.float32 if sparse else np.float64)
-        squares, total = np.empty(len(picked)), np.zeros(min(self.width, bounds[-1]))
-        renumbered = np.zeros(self.width, np.int32)
+        if self.movable:
+            return self.copy(picked, origin=self.values[slice(*self.extents[picked[0]])])
+        if self.columns is None or len(picked) * self.volume > V["view"] * self.width * len(self):
+            return self.view(picked)
+        return self.copy(picked)
+
+    def view(self, picked: Ints) -> "Rows":
+        extents = self.extents.take(picked, axis=0)
+        volume = int((extents[:, 1] - extents[:, 0]).sum())
+        per_row = self.squares[picked], self.overlaps[picked]
+        return Rows(extents, self.columns, self.values, self.width, volume, *per_row, self.movable)
+
+    def copy(
+        self, picked: Ints, origin: Floats | None = None, weights: Floats | None = None
+    ) -> "Rows":
+        """A compact copy. Dense rows can be measured from `origin`, and multiplied by weights."""
+        count, sparse = len(picked), self.columns is not None
+        if sparse:
+            extents = self.extents.take(picked, axis=0)
+            volume = int((extents[:, 1] - extents[:, 0]).sum())
+        else:
+            extents, volume = np.empty((count, 2), np.int64), count * self.width
+        columns = np.empty(volume, np.int32) if sparse else None
+        values, squares = np.empty(volume, np.float32 if sparse else float), np.empty(count)
         if origin is None:
             origin = np.zeros(0 if sparse else self.width)
-            if self.movable:
-                origin += self.values[self.bounds[picked[0]] :][: self.width]
-        weights = np.ones(len(picked)) if weights is None else weights
+        scales = np.empty(0) if weights is None else weights
+        renumbered = np.zeros(self.width, np.int32)
         width = 0 if sparse else self.width
-        for span in spans(len(picked), len(values), 2):
+        for span in spans(count, volume, 4):
             width = _copy(
-                self.arrays, picked, weights, origin, *span, renumbered, width,
-                bounds, columns, values, squares, total,
+                self.arrays, picked, origin, scales, *span, renumbered, width,
+                extents, columns, values, squares,
             )  # fmt: skip
-        overlaps = self.overlaps[picked] * weights
-        return Rows(bounds, columns, values, width, squares, overlaps, total[:width], self.movable)
+        # Euclidean distance has no use for overlaps.
+        overlaps = np.zeros(count) if self.movable else self.overlaps[picked]
+        return Rows(extents, columns, values, max(width, 1), volume, squares, overlaps, self.movable)
 
 
 @kernel
 def _copy(
-    source: tuple[Ints, Ints | None, Floats],
+    source: tuple[Ints, Any, Floats],
     picked: Ints,
-    weights: Floats,
     origin: Floats,
+    scales: Floats,
     first: int,
     last: int,
     renumbered: Ints,
     width: int,
-    bounds: Ints,
-    columns: Ints | None,
+    extents: Ints,
+    columns: Any,
     values: Floats,
     squares: Floats,
-    total: Floats,
 ) -> int:
-    source_bounds, source_columns, source_values = source
+    source_extents, source_columns, source_values = source
+    used = extents[first - 1, 1] if first else 0
     for row in range(first, last):
-        start, weight, square = source_bounds[picked[row]], weights[row], 0.0
-        shift = bounds[row] - start
-        for at in range(start, bounds[row + 1] - shift):
-            column, to = np.uint64(column_at(source_columns, at, start)), np.uint64(at + shift)
-            if columns is None:
-                values[to] = (item(source_values, at) - origin[column]) * weight
-            else:
+        if columns is None:
+            start, size = picked[row] * width, width
+            scale = scales[row] if len(scales) else 1.0
+            for at in range(size):
+                value = (item(source_values, start + at) - item(origin, at)) * scale
+                values[np.uint64(used + at)] = value
+        else:
+            start = source_extents[picked[row], 0]
+            size = source_extents[picked[row], 1] - start
+            for at in range(size):
                 # Numbered from 1, so that 0 stands for a column not met yet.
-                number = renumbered[column]
-                width += number == 0
-                number = number if number else width
-                renumbered[column] = number
-                column = np.uint64(number - 1)
-                columns[to] = column
-                values[to] = item(source_values, at) * weight
-            value = np.float64(values[to])
-            total[column] += value
-            square += value * value
-        squares[row] = square
+                column = np.uint64(item(source_columns, start + at))
+                if renumbered[column] == 0:
+                    width += 1
+                    renumbered[column] = width
+                columns[np.uint64(used + at)] = renumbered[column] - 1
+                values[np.uint64(used + at)] = item(source_values, start + at)
+        square = 0.0
+        for at in range(used, used + size):
+            square += np.float64(item(values, at)) * item(values, at)
+        extents[row, 0], extents[row, 1], squares[row] = used, used + size, square
+        used += size
     return width
 
 
 @kernel
+def _add_up(
+    extents: Ints, columns: Any, values: Floats, first: int, last: int, total: Floats
+) -> None:
+    for row in range(first, last):
+        start = extents[row, 0]
+        for at in range(start, extents[row, 1]):
+            total[np.uint64(column_at(columns, at, start))] += item(values, at)
+
+
+@kernel
 def _multiply(
-    bounds: Ints,
-    columns: Ints | None,
+    extents: Ints,
+    columns: Any,
     values: Floats,
     first: int,
     last: int,
@@ -143,7 +182,11 @@ def _multiply(
     result: Floats,
 ) -> None:
     for row in range(first, last):
-        start, total = bounds[row], 0.0
-        for at in range(start, bounds[row + 1]):
-            total += item(vector, column_at(columns, at, start)) * item(values, at)
-        result[row] = total
+        start, stop = extents[row, 0], extents[row, 1]
+        even = odd = 0.0
+        for at in range(start, stop - 1, 2):
+            even += item(vector, column_at(columns, at, start)) * item(values, at)
+            odd += item(vector, column_at(columns, at + 1, start)) * item(values, at + 1)
+        if (stop - start) & 1:
+            even += item(vector, column_at(columns, stop - 1, start)) * item(values, stop - 1)
+        result[row] = even + odd

@@ -18,7 +18,7 @@ T = dict(seeds=16, passes=3, settle=0.02, sample=4096, big=2)
 class Split:
     """A cut, as it stood at its start and after each pass over the rows."""
 
-    packed_sides: list[Ints]
+    packed_sides: Ints
     moved: list[int]
     changes: Floats  # 2 x passes: what the cut adds to the criterion's numerator and denominator
     size: int
@@ -35,37 +35,30 @@ class Split:
         return np.unpackbits(self.packed_sides[after], count=self.size).view(bool)
 
 
-def bisect(rows: Rows, goal: Goal, rng: np.random.Generator, batches: int) -> Split | None:
-    """The best of `batches` times eight trials. None if the rows are all alike."""
-    whole = rows.figures
-    count = len(rows)
+def bisect(rows: Rows, goal: Goal, rng: np.random.Generator) -> Split | None:
+    """The best of eight trials. None if the rows are all alike."""
+    count, whole = len(rows), rows.figures
     spreads = np.maximum(rows.squares - 2 / count * rows.affinities + whole[1, 0] / count**2, 0)
     if spreads.sum() <= 1e-13 * rows.squares.sum():
         return None
-    ones = np.ones(count)
-    best, best_worth = None, LOWEST
-    for _ in range(batches):
-        sampled = count > 2 * T["sample"]
-        if sampled:
-            sides = _sides_from_sample(rows, spreads, goal, rng)
-        else:
-            sides = _seeded_sides(rows, spreads, rng)
-        trials = Trials(rows, ones, goal, sides)
-        history = _settle(trials, T["big"] if sampled else T["passes"])
-        lane = int(trials.worths.argmax())
-        if trials.worths[lane] > best_worth:
-            best, best_worth = (history, lane), trials.worths[lane]
-    if best is None:
+    if count > 2 * T["sample"]:
+        sides, passes = _sides_from_sample(rows, spreads, goal, rng), T["big"]
+    else:
+        sides, passes = _seeded_sides(rows, spreads, rng), T["passes"]
+    trials = Trials(rows, np.ones(count), goal, sides)
+    history = _settle(trials, passes)
+    lane = int(trials.worths.argmax())
+    if trials.worths[lane] == LOWEST:
         return None
-    history, lane = best
-    two_sided = (state for state in history if state[1][0, :, lane].all())
-    all_sides, figures, moved = zip(*two_sided, strict=True)
-    chosen = np.array(figures)[..., lane].transpose(1, 0, 2)
+    all_sides, figures, moved = map(np.array, zip(*history, strict=True))
+    chosen = figures[..., lane].transpose(1, 0, 2)
     smaller = 1 << lane if chosen[0, -1, 0] <= chosen[0, -1, 1] else 0
+    # A trial may start with an empty side.
+    first = 0 if chosen[0, 0].all() else 1
     return Split(
-        [np.packbits(sides & (1 << lane) == smaller) for sides in all_sides],
-        [int(counts[lane]) for counts in moved],
-        fraction(goal[0], chosen) - fraction(goal[0], whole)[:, None],
+        np.packbits(all_sides[first:] & (1 << lane) == smaller, axis=1),
+        moved[first:, lane].astype(int).tolist(),
+        fraction(goal[0], chosen[:, first:]) - fraction(goal[0], whole)[:, None],
         count,
     )
 
@@ -82,9 +75,9 @@ def _settle(trials: Trials, passes: int) -> list[tuple[Ints, Floats, Floats]]:
 
 
 def _seeded_sides(rows: Rows, spreads: Floats, rng: np.random.Generator) -> Ints:
-    """Cuts that face seed rows, drawn by their squared distance from the mean."""
+    """Cuts between seed rows, which are drawn by their squared distance from the mean."""
     ladder = np.cumsum(spreads)
-    seeds = ladder.searchsorted(rng.random(T["seeds"]) * ladder[-1])
+    seeds = ladder.searchsorted(rng.random(2 * LANES) * ladder[-1])
     return sides_of(rows, *planes_between(rows, seeds))
 
 
@@ -96,12 +89,10 @@ def _sides_from_sample(rows: Rows, spreads: Floats, goal: Goal, rng: np.random.G
         chances = np.minimum(spreads * (size / 2 / spreads.sum()) + size / 2 / count, 1)
         picked = np.flatnonzero(rng.random(count, np.float32) < chances)
         weights = 1 / chances[picked]
+        sample, plain = rows.copy(picked, weights=weights), rows.view(picked)
     else:
-        # The rows are shuffled, and their first ones keep their column numbers when taken.
-        picked, weights = np.arange(size), np.ones(size)
-    origin = np.zeros(rows.width)
-    sample = rows.take(picked, weights, origin)
-    plain = rows.take(picked, None, origin) if rows.movable else sample
+        picked, weights = np.arange(size), np.ones(size)  # the rows are in random order
+        sample = plain = rows.view(picked)
     trials = Trials(sample, weights, goal, _seeded_sides(plain, spreads[picked] + 1e-300, rng))
     _settle(trials, T["passes"])
 
@@ -110,6 +101,6 @@ def _sides_from_sample(rows: Rows, spreads: Floats, goal: Goal, rng: np.random.G
     by_means = goal[0] in (I1, H1)
     scale_a, scale_b = 1 / (sizes if by_means else np.sqrt(squares))
     planes = new_table(rows.width * LANES, rows.values.dtype)
-    planes[: leads.size] = (leads * (scale_a + scale_b) + total * (scale_a - scale_b)).ravel()
+    planes[:] = (leads * (scale_a + scale_b) + total * (scale_a - scale_b)).ravel()
     levels = (squares[0] * scale_a**2 - squares[1] * scale_b**2) * by_means
     return sides_of(rows, planes, levels)

@@ -3,17 +3,17 @@
 import heapq
 from collections.abc import Callable
 from contextvars import copy_context
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.bisection.moves import Goal, goal_of
+from explorer.core.bisection.moves import goal_of
 from explorer.core.bisection.rows import Rows
 from explorer.core.bisection.split import Split, bisect
-from explorer.core.criteria import direction, fraction, value
-from explorer.parallel import parallel_map
+from explorer.core.criteria import H1, fraction
+from explorer.parallel import THREADS, parallel_map
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,41 +27,39 @@ def map_jobs(job: Callable[[T], R], items: list[T]) -> list[R]:
 
 @dataclass(eq=False)
 class _Leaf:
-    node: int
-    cluster: int
+    seed: int  # follows from the path to the leaf, so that the order of the work does not matter
     members: Ints  # ascending
+    tried: bool = False
     split: Split | None = None
+    halves: list["_Leaf"] = field(default_factory=list)  # the rows that stay, and those that leave
 
 
-@dataclass(frozen=True, eq=False)
-class Cut:
+class Cut(NamedTuple):
     """Cut i moves some rows of `cluster` to the new cluster i + 1."""
 
-    node: int
     cluster: int
     split: Split
     before: Floats  # the criterion's numerator and denominator
     gain: float
-
-    @property
-    def after(self) -> Floats:
-        return self.before + self.split.changes[:, -1]
 
 
 class Tree:
     """Cuts are only ever added, so any earlier partition can still be read, from any thread."""
 
     def __init__(self, rows: Rows, code: int, seed: int) -> None:
+        self.rows, self.code = rows, code
         self.cuts: list[Cut] = []
-        self.rows, self.code, self._seed = rows, code, seed
         self._root = fraction(code, rows.figures)
         self._owners = np.zeros(len(rows), np.int32)
-        self._fresh = [_Leaf(0, 0, np.arange(len(rows)))]
+        self._fresh = {0: _Leaf(seed, np.arange(len(rows)))}  # by cluster
         self._ready: list[tuple[float, int, _Leaf]] = []
 
     def parts(self, count: int) -> Floats:
         """The criterion's numerator and denominator with `count` clusters."""
-        return self.cuts[count - 2].after if count > 1 else self._root
+        if count == 1:
+            return self._root
+        cut = self.cuts[count - 2]
+        return cut.before + cut.split.changes[:, -1]
 
     def labels(self, count: int) -> Ints:
         """The rows' clusters when there were `count`."""
@@ -77,45 +75,50 @@ class Tree:
         labels[np.flatnonzero(labels == cut.cluster)[cut.split.sides(number)]] = count - 1
         return labels
 
-    def better(self, parts: Floats, other: Floats) -> bool:
-        """Whether `parts` make the better criterion, beyond rounding."""
-        first, second = value(self.code, parts), value(self.code, other)
-        return bool(direction(self.code) * (first - second) > 1e-12 * abs(first))
+    def reach(self, count: int, expected: int = 0) -> bool:
+        """Cut until there have been `count` clusters. False if the leaves run out first.
 
-    def reach(self, count: int) -> bool:
-        """Cut until there have been `count` clusters. False if the leaves run out first."""
+        If the caller expects to go on to more, the threads work ahead on the likeliest leaves.
+        """
         while len(self.cuts) + 1 < count:
-            if not self._grow():
+            before = self.parts(len(self.cuts) + 1)
+            self._try_leaves(before, max(count, expected) - len(self.cuts) - 1)
+            # There is no checkpoint from here on, so that being cancelled does no harm.
+            for cluster, leaf in self._fresh.items():
+                if leaf.split:
+                    heapq.heappush(self._ready, (-leaf.split.gain(self.code, before), cluster, leaf))
+            self._fresh = {}
+            if not self._ready:
                 return False
+            _, cluster, leaf = heapq.heappop(self._ready)
+            assert leaf.split
+            self.cuts.append(Cut(cluster, leaf.split, before, leaf.split.gain(self.code, before)))
+            self._fresh = {cluster: leaf.halves[0], len(self.cuts): leaf.halves[1]}
+            self._owners[leaf.halves[1].members] = len(self.cuts)
         return True
 
-    def _grow(self) -> bool:
-        # Nothing is changed before the last checkpoint, so being cancelled does no harm.
-        before = self.parts(len(self.cuts) + 1)
-        goal = goal_of(self.code, before)
-        splits = map_jobs(lambda leaf: self._bisect(leaf, goal), self._fresh)
-        for leaf, split in zip(self._fresh, splits, strict=True):
-            if split:
-                leaf.split = split
-                heapq.heappush(self._ready, (-split.gain(self.code, before), leaf.node, leaf))
-        self._fresh = []
-        if not self._ready:
-            return False
-        leaf = heapq.heappop(self._ready)[2]
-        assert leaf.split
-        leaving = leaf.split.sides()
-        gain = leaf.split.gain(self.code, before)
-        self.cuts.append(Cut(leaf.node, leaf.cluster, leaf.split, before, gain))
-        number = len(self.cuts)
-        self._fresh = [
-            _Leaf(2 * number - 1, leaf.cluster, leaf.members.compress(~leaving)),
-            _Leaf(2 * number, number, leaf.members.compress(leaving)),
-        ]
-        self._owners[self._fresh[1].members] = number
-        return True
+    def _try_leaves(self, parts: Floats, cuts_left: int) -> None:
+        leaves = [leaf for leaf in self._fresh.values() if not leaf.tried]
+        if not leaves:
+            return
+        # H1 and H2 tie a cut to the state of the other clusters, so they cannot work ahead.
+        if self.code < H1:
+            ahead = min((cuts_left - 1) // 2, 4 * (THREADS - 1))
+            for _, _, likely in heapq.nsmallest(ahead, self._ready[: 16 * ahead]):
+                leaves += [half for half in likely.halves if not half.tried]
+        goal = goal_of(self.code, parts)
 
-    def _bisect(self, leaf: _Leaf, goal: Goal) -> Split | None:
-        if len(leaf.members) < 2:
-            return None
-        rows = self.rows.take(leaf.members) if leaf.node else self.rows
-        return bisect(rows, goal, np.random.default_rng([self._seed, leaf.node]), 1)
+        def attempt(leaf: _Leaf) -> None:
+            members, rng = leaf.members, np.random.default_rng(leaf.seed)
+            if len(members) > 1:
+                rows = self.rows if len(members) == len(self.rows) else self.rows.take(members)
+                leaf.split = bisect(rows, goal, rng)
+            if leaf.split:
+                leaving, seed = leaf.split.sides(), int(rng.random() * 2**53)
+                leaf.halves = [
+                    _Leaf(seed, members.compress(~leaving)),
+                    _Leaf(seed + 1, members.compress(leaving)),
+                ]
+            leaf.tried = True
+
+        map_jobs(attempt, sorted(leaves, key=lambda leaf: -len(leaf.members)))

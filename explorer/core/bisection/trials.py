@@ -58,43 +58,31 @@ def sides_of(rows: Rows, planes: Floats, levels: Floats) -> Ints:
 
 
 def planes_between(rows: Rows, seeds: Ints) -> tuple[Floats, Floats]:
-    """Per trial, a plane through the mean of the rows that faces the trial's seed row."""
-    planes, levels = new_table(rows.width * LANES, rows.values.dtype), np.empty(LANES)
-    _aim(*rows.arrays, seeds, rows.total, planes, levels)
+    """Per trial, the plane through the mean that parts the trial's two seed rows."""
+    planes, levels = new_table(rows.width * LANES, rows.values.dtype), np.zeros(LANES)
+    _aim(*rows.arrays, seeds, rows.affinities, planes, levels)
     return planes, levels
 
 
 @kernel
 def _aim(
-    bounds: Ints,
+    extents: Ints,
     columns: Ints | None,
     values: Floats,
     seeds: Ints,
-    total: Floats,
+    affinities: Floats,
     planes: Floats,
     levels: Floats,
 ) -> None:
-    for lane in range(len(seeds)):
-        start, stop = bounds[seeds[lane]], bounds[seeds[lane] + 1]
-        _add(
-            planes,
-            where(1 << (lane & 7), 1.0 if lane < 8 else -1.0, 0.0),
-            columns,
-            values,
-            start,
-            stop,
-        )
-    level, scale = like(total, 0.0), 1 / (len(bounds) - 1)
-    for column in range(len(total)):
-        plane = load(planes, column * LANES) - (total[column] * scale if len(seeds) == 8 else 0.0)
-        store(planes, column * LANES, plane)
-        level = level + like(total, plane) * (total[column] * scale)
-    store(levels, 0, level)
+    for number in range(len(seeds)):
+        row, lane, sign = seeds[number], number // 2, 1.0 - 2 * (number & 1)
+        _add(planes, where(1 << lane, sign, 0.0), columns, values, extents[row, 0], extents[row, 1])
+        levels[lane] += sign * affinities[row] / len(extents)
 
 
 @kernel
 def _cut(
-    bounds: Ints,
+    extents: Ints,
     columns: Ints | None,
     values: Floats,
     first: int,
@@ -104,7 +92,7 @@ def _cut(
     sides: Ints,
 ) -> None:
     for row in range(first, last):
-        heights = products(planes, 0, LANES, columns, values, bounds[row], bounds[row + 1])
+        heights = products(planes, 0, LANES, columns, values, extents[row, 0], extents[row, 1])
         sides[row] = heights > load(levels, 0)
 
 
@@ -118,7 +106,7 @@ def _add(table: Floats, steps: Any, columns: Any, values: Floats, start: int, st
 
 @kernel
 def _fill(
-    bounds: Ints,
+    extents: Ints,
     columns: Ints | None,
     values: Floats,
     first: int,
@@ -131,7 +119,7 @@ def _fill(
 ) -> None:
     for row in range(first, last):
         in_a = where(sides[row], 1.0, 0.0)
-        _add(table, in_a * 2.0 - 1.0, columns, values, bounds[row], bounds[row + 1])
+        _add(table, in_a * 2.0 - 1.0, columns, values, extents[row, 0], extents[row, 1])
         store(figures, _SIZE_A, load(figures, _SIZE_A) + in_a * weights[row])
         store(figures, _SIZE_B, load(figures, _SIZE_B) + (1.0 - in_a) * weights[row])
         store(figures, _OVERLAP_A, load(figures, _OVERLAP_A) + in_a * overlaps[row])
@@ -155,7 +143,7 @@ def _measure(table: Floats, total: Floats, goal: Goal, figures: Floats, worths: 
 
 @kernel
 def _move(
-    bounds: Ints,
+    extents: Ints,
     columns: Ints | None,
     values: Floats,
     first: int,
@@ -174,7 +162,7 @@ def _move(
     overlap_a, overlap_b = load(figures, _OVERLAP_A), load(figures, _OVERLAP_B)
     now = load(worths, 0)
     for row in range(first, last):
-        start, stop = bounds[row], bounds[row + 1]
+        start, stop = extents[row, 0], extents[row, 1]
         lead = like(figures, products(table, 0, LANES, columns, values, start, stop))
         to_a = where(sides[row], -1.0, 1.0)
         size, overlap = to_a * weights[row], to_a * overlaps[row]
