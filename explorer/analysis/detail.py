@@ -181,7 +181,8 @@ def _shares(column: str, inside: Ints, rest: Ints, names: list[str]) -> tuple[fl
     there = other / other.sum() if other.any() else np.full(len(names), np.nan)
     common = [code for code in np.argsort(-own, kind="stable")[:6] if own[code]]
     shares = tuple(Share(names[code], float(here[code]), float(there[code])) for code in common)
-    parts = [f"{share.value}: {percent(share.inside)}" for share in shares[:3]]
+    told = [shares[0], *(share for share in shares[1:3] if share.inside >= 0.02)]
+    parts = [f"{share.value}: {percent(share.inside)}" for share in told]
     for place in range(len(parts) if other.any() else 0):
         parts[place] += f" ({percent(shares[place].rest)}{'' if place else ' in the rest'})"
     text = ", ".join(parts)

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy import special
+from scipy import spatial, special
 from scipy.cluster import hierarchy
 from sklearn.cluster import HDBSCAN, KMeans, ward_tree
 from sklearn.manifold import TSNE
@@ -44,7 +45,7 @@ def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
     checkpoint(f"Running {RIVALS[key].title}")
     # The middle value keeps the digits of timestamps, and a far outlier does not move it.
     origin = np.median(_sample(points, 1_000), axis=0)
-    points = points - origin
+    points = np.subtract(points, origin, dtype=float)
     notes: tuple[str, ...] = ()
     if (points == points[0]).all():
         found = _with_centres(points, np.zeros(len(points), np.intp))
@@ -137,8 +138,16 @@ def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
     )
 
 
-def _ward(points: Floats, k: int | None, seed: int) -> _Found:
+@lru_cache(maxsize=1)
+def _ward_tree(values: bytes, columns: int) -> tuple[Ints, Floats]:
+    """Kept, so that another count on the same points only cuts it again."""
+    points = np.frombuffer(values).reshape(-1, columns)
     merges, *_, heights = ward_tree(points, return_distance=True)
+    return merges, heights
+
+
+def _ward(points: Floats, k: int | None, seed: int) -> _Found:
+    merges, heights = _ward_tree(points.tobytes(), points.shape[1])
     tree = np.column_stack([merges, heights, np.ones(len(merges))])
 
     def cut(count: int) -> Ints:
@@ -269,9 +278,8 @@ def t_sne(points: Floats) -> Floats:
 
 def place(points: Floats, landmarks: Floats, places: Floats) -> Floats:
     """Put each row at a weighted mean of the places of its nearest landmarks."""
-    distances, nearest = (
-        NearestNeighbors(n_neighbors=4, n_jobs=-1).fit(landmarks).kneighbors(points)
-    )
+    # Nearly the nearest will do, and takes half the time.
+    distances, nearest = spatial.KDTree(landmarks, 32).query(points, 4, eps=0.5, workers=-1)
     around = places[nearest]
     # A neighbour on another island would strand the row in the empty space between them.
     close = np.linalg.norm(around - around[:, :1], axis=2) <= 0.05 * np.ptp(places, axis=0).max()

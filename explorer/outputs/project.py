@@ -112,7 +112,7 @@ def _read(reader: Reader, name: str) -> Project:
     return Project(
         tables[0],
         runs[0].settings(saved["settings"]),
-        saved["current"] and run(saved["current"]),
+        None if saved["current"] is None else run(saved["current"]),
         tuple((str(pin["title"]), run(pin["run"])) for pin in saved["pins"]),
         tuple(
             NamedRows(str(named["name"]), read_rows(reader, named["rows"], tables[0]))

@@ -170,6 +170,7 @@ def _card(result: Result, cluster: int, profile: ClusterProfile, detail: Cluster
         ]
     facts += [(column.column, column.text) for column in detail.make_up[:4]]
     if documents:
+        distinct = list({row.text[:_EXCERPT]: row for row in detail.typical}.values())
         excerpts = [
             tag(
                 "div",
@@ -178,7 +179,7 @@ def _card(result: Result, cluster: int, profile: ClusterProfile, detail: Cluster
                 row.text[:_EXCERPT],
                 "…" if len(row.text) > _EXCERPT else "",
             )
-            for row in detail.typical[:2]
+            for row in distinct[:2]
         ]
         facts.append(("Typical", excerpts))
     else:
@@ -198,7 +199,7 @@ def _heat_map(result: Result, described: Profiles) -> Html:
     clusters, rest = _shown(result, MAPPED)
     means = described.heat_means[clusters]
     if result.features.documents:
-        what, texts = "mean weight of a term", [[f"{m:.2f}" for m in row] for row in means]
+        what, texts = "mean weight of a term", [[f"{m:.3f}" for m in row] for row in means]
     else:
         # A value one spread away sets the digits, so that a column's cells can be told apart.
         spans = np.fmax.reduce(means) - np.fmin.reduce(means)

@@ -6,10 +6,11 @@ from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
 from explorer.analysis.summary import certainty, counted
 from explorer.analysis.trust import ClassAgreement, Silhouettes, Stability
+from explorer.arrays import Ints
 from explorer.outputs.markup import Html, join, tag
 from explorer.outputs.report_parts import cluster_label, note, pairs, score, shaded_grid
 
-_CROSS_SIDE = 30
+_CROSS_CLUSTERS, _CROSS_CLASSES = 30, 20
 _NAMED_FEATURES = 60
 
 
@@ -17,11 +18,13 @@ def trust_section(
     result: Result, widths: Silhouettes, stability: Stability | None, classes: ClassAgreement | None
 ) -> Html:
     tiles = [("Silhouette" + (" (sampled)" if widths.sampled else ""), score(widths.mean))]
+    by_terms = result.features.documents and not result.space.components
     remarks = [
         note(
             f"Silhouettes, by {widths.metric.replace('euc', 'Euc')} distance, "
             "run from −1 to 1: near 1 a row is much closer to its own cluster than to any other, "
             "and near 0 it lies between two.",
+            "Documents share few terms, so even clear topics score low." if by_terms else "",
             widths.note,
         )
     ]
@@ -37,35 +40,36 @@ def trust_section(
 
 
 def _agreement(result: Result, classes: ClassAgreement) -> Html:
-    cross = classes.cross
-    clusters = list(range(min(_CROSS_SIDE, result.cluster_count)))
-    counts = cross.counts[clusters]
-    columns = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[:_CROSS_SIDE])
-    cut = len(clusters) < result.cluster_count or len(columns) < counts.shape[1]
+    shown = min(_CROSS_CLUSTERS, result.cluster_count)
+    labels = [cluster_label(result, cluster) for cluster in range(shown)]
+    counts, names = classes.cross.counts[:shown], classes.cross.column_titles
+    if len(names) <= _CROSS_CLASSES:
+        texts = [[f"{count:,}" if count else "" for count in row] for row in counts]
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        table = shaded_grid(labels, names, texts, -shares)
+    else:  # A grid would be nearly all blank.
+        table = pairs("facts", zip(labels, (_main_classes(r, names) for r in counts), strict=True))
     tiles = [
         ("Adjusted Rand index", score(classes.ari)),
         ("NMI", score(classes.nmi)),
         ("Purity", score(classes.purity)),
         ("Entropy", score(classes.entropy)),
     ]
-    grid = shaded_grid(
-        [cluster_label(result, cluster) for cluster in clusters],
-        [cross.column_titles[j] for j in columns],
-        [[f"{count:,}" if count else "" for count in row] for row in counts[:, columns]],
-        -counts[:, columns] / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-    )
     remark = note(
         f"Over the {counted(classes.rows, 'row')} with a cluster and a class.",
         "A perfect match scores 0 for entropy and 1 for the others.",
-        (
-            f"The table is cut to the {_CROSS_SIDE} largest clusters and their main classes."
-            if cut
-            else ""
-        ),
+        f"Below are the {shown} largest clusters." if shown < result.cluster_count else "",
     )
-    return join(
-        [tag("h3", f"Agreement with {classes.column}"), pairs("tiles", tiles), remark, grid]
-    )
+    heading = tag("h3", f"Agreement with {classes.column}")
+    return join([heading, pairs("tiles", tiles), remark, table])
+
+
+def _main_classes(counts: Ints, names: tuple[str, ...]) -> str:
+    main = [j for j in np.argsort(-counts, kind="stable")[:4] if counts[j]]
+    parts = [f"{names[j]} ({counted(counts[j], 'row')})" for j in main]
+    if others := counts.sum() - counts[main].sum():
+        parts.append(f"others ({counted(others, 'row')})")
+    return ", ".join(parts)
 
 
 def settings_section(result: Result, command: str | None) -> Html:

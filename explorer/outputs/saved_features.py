@@ -73,7 +73,8 @@ def read_features(reader: Reader, record: Record, table: Table) -> Features:
         )
         for source in record["sources"]
     )
-    expect(all(source.scaler.spread > 0 for source in sources), "an impossible scale")
+    sizes = [size for source in sources for size in (source.scaler.spread, source.scaler.log_floor)]
+    expect(all(size is None or size > 0 for size in sizes), "an impossible scale")
     encoder = ColumnEncoder(sources, scale, bool(record["impute"]))
     encoded = encoder.encode(table)
     matrix = encoded.matrix
@@ -93,6 +94,7 @@ def _documents(
     names = counted.names if counted else strings(reader.texts([record["terms"]])[0].to_list())
     weights = reader.array(record["weights"], "f", len(names))
     terms = TermEncoder(names, weights=weights, **from_record(record, TERM_ENCODER))
+    expect(terms.max_terms is None or terms.max_terms > 0, "an impossible cap on terms")
     if counted:
         matrix = terms.weigh(
             counted.counts if len(rows) == table.row_count else counted.counts[rows]

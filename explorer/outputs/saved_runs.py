@@ -6,6 +6,7 @@ from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings, Subset
 from explorer.analysis.space import build_space
+from explorer.core.projections import Axes
 from explorer.data.features import Features
 from explorer.data.options import MISSING, SCALES, FeatureSettings
 from explorer.data.table import Table
@@ -44,6 +45,7 @@ SETTINGS: Schema = {
     "min_gain": (float, int, NULL),
     "effort": (int,),
 }
+_AXES = ("components", "centre", "explained")
 FIT: Schema = {"criterion_name": (str,), "iterations": (int,), "preview": (bool,)}
 FIT_FIGURES = ("criterion", "s", "gap")  # JSON has no NaN or infinity, so those go as text
 # Each array's kinds of number.
@@ -71,11 +73,12 @@ def settings_record(writer: Writer, settings: Settings) -> Record:
 
 
 def run_record(writer: Writer, result: Result) -> Record:
-    fit = result.fit
+    fit, axes = result.fit, result.space.axes
     return {
         "settings": settings_record(writer, result.settings),
         "metric": result.space.metric,
         "components": int(result.space.components),
+        "axes": axes and {key: writer.array(getattr(axes, key)) for key in _AXES},
         **to_record(fit, FIT),
         **{key: _figure(getattr(fit, key)) for key in FIT_FIGURES},
         **{key: writer.array(getattr(fit, key)) for key in FIT_ARRAYS},
@@ -116,9 +119,8 @@ class RunReader:
         settings = self.settings(record["settings"])
         expect(settings.method and record["metric"] in ("euclidean", "cosine"), "no method")
         geometry = features, record["metric"], int(record["components"])
-        expect(0 <= geometry[2] <= len(features.names), "too many components")
         if geometry not in self._spaces:
-            self._spaces[geometry] = build_space(*geometry)
+            self._spaces[geometry] = build_space(*geometry, self._axes(record, features))
         fit = self._fit(record, len(features.rows))
         history = {key: self._reader.array(name, "f") for key, name in record["history"].items()}
         expect(len({values.shape for values in history.values()}) <= 1, "a ragged history")
@@ -129,9 +131,17 @@ class RunReader:
         space = self._spaces[geometry]
         return Result(self._table, settings, features, space, fit, history, identities, names)
 
+    def _axes(self, record: Record, features: Features) -> Axes | None:
+        if not record["components"]:
+            return None
+        axes = Axes(*(self._reader.array(record["axes"][key], "f") for key in _AXES))
+        count, width = len(axes.explained), len(features.names)
+        expect((axes.components.shape, axes.centre.shape) == ((count, width), (width,)), "bad axes")
+        return axes
+
     def _fit(self, record: Record, points: int) -> Fit:
         read = self._reader.array
-        figures: Record = {key: record[key] and float(record[key]) for key in FIT_FIGURES}
+        figures: Record = {k: None if record[k] is None else float(record[k]) for k in FIT_FIGURES}
         arrays: Record = {
             key: record[key] and read(record[key], kinds) for key, kinds in FIT_ARRAYS.items()
         }
@@ -143,6 +153,7 @@ class RunReader:
             notes=strings(record["notes"]),
         )
         count = len(fit.centrals)
+        expect(fit.criterion is not None and (fit.s or fit.exemplars is None), "missing figures")
         expect(fit.labels.shape == fit.membership.shape == (points,), "missing labels")
         expect(
             within_range(fit.labels, -1, count) and within_range(fit.centrals, 0, points),

@@ -2,9 +2,10 @@
 
 import os
 import time
+from contextlib import suppress
 
 from explorer.errors import InputError
-from explorer.monitor import checkpoint
+from explorer.monitor import Cancelled, checkpoint
 
 
 def echo(value):
@@ -28,5 +29,7 @@ def spin():
 
 def stick():
     """Holds the interpreter in compiled code that looks at no signals."""
-    checkpoint("Working", 0.5)
+    with suppress(Cancelled):
+        checkpoint("Working", 0.5)
+        sum(range(10**12))
     sum(range(10**12))

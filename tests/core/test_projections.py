@@ -32,9 +32,9 @@ def test_axes_equal_those_of_a_full_svd(rows, columns, seed, offset):
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("rows", [30, 600])
+@pytest.mark.parametrize("rows", [30, 410])
 def test_wide_and_sparse_rows_get_the_same_axes(form, rows):
-    matrix = topics(rows, 1_000)
+    matrix = topics(rows, 420)
     axes = principal_axes(form(matrix), 2)
     vectors, shares = reference(matrix, 2)
     assert np.abs((axes.components * vectors).sum(axis=1)) == pytest.approx(1, abs=1e-6)

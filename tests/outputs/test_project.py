@@ -2,6 +2,8 @@ import io
 import json
 import zipfile
 from dataclasses import fields, is_dataclass, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from explorer.analysis.naming import NamedRows
 from explorer.analysis.pipeline import analyse, assign_rows
 from explorer.analysis.result import Fit
 from explorer.analysis.settings import Settings, Subset
+from explorer.core.rivals import SCIKIT_LEARN
 from explorer.data import features
 from explorer.data.documents import words
 from explorer.data.documents.weighting import TermEncoder
@@ -26,6 +29,7 @@ from explorer.errors import InputError
 from explorer.monitor import Cancelled, watched
 from explorer.outputs import archive, saved_features, saved_runs, saved_table
 from explorer.outputs.exports import EXPORTS
+from explorer.outputs.frames import cluster_summary
 from explorer.outputs.project import Project, is_project, load_project, save_project
 from tests.made import TOPICS, documents, read_rows, segmented, table_of, with_fit
 
@@ -35,7 +39,7 @@ VERSION_1 = Path(__file__).parent / "version-1"
 def assert_same(saved, loaded):
     if is_dataclass(saved):
         for field in fields(saved):
-            if field.name not in ("path", "embed"):
+            if field.name not in ("path", "embed", "sampled"):
                 assert_same(getattr(saved, field.name), getattr(loaded, field.name))
     elif isinstance(saved, pl.DataFrame | pl.Series):
         assert saved.equals(loaded)
@@ -185,6 +189,31 @@ def test_impossible_labels_and_pickles_are_refused(saved, labels):
         load_project(rewritten(saved, swap))
 
 
+def test_a_wrong_value_in_the_manifest_gets_a_message_or_does_no_harm(saved):
+    def places(value, path=()):
+        keys = (
+            range(len(value)) if isinstance(value, list) else value if type(value) is dict else ()
+        )
+        return [path] + [found for key in keys for found in places(value[key], (*path, key))]
+
+    whole, rng = saved.read_bytes(), np.random.default_rng(0)
+    with zipfile.ZipFile(saved) as file:
+        paths = places(json.loads(file.read("project.json")))[1::3]
+    for *parents, last in paths:
+        wrong = [None, -1, "x", [], {}, "arrays/2.npy"][rng.integers(6)]
+
+        def spoil(manifest, _, parents=parents, last=last, wrong=wrong):
+            reduce(getitem, parents, manifest)[last] = wrong
+
+        saved.write_bytes(whole)
+        try:
+            project = load_project(rewritten(saved, spoil))
+        except InputError:
+            continue
+        if project.current is not None:
+            assert len(cluster_summary(project.current)) == 3, (parents, last, wrong)
+
+
 def test_a_bomb_is_refused_but_repetitive_data_is_not(tmp_path, saved, monkeypatch):
     monkeypatch.setattr(archive, "FREE_BYTES", 100_000)
     with pytest.raises(InputError, match="would unpack to"):
@@ -195,7 +224,8 @@ def test_a_bomb_is_refused_but_repetitive_data_is_not(tmp_path, saved, monkeypat
 
 
 @pytest.mark.parametrize("name", ["table", "documents", "text"])
-def test_version_1_files_still_open_export_and_assign_as_they_did(tmp_path, name):
+def test_version_1_files_still_open_export_and_assign_as_they_did(tmp_path, request, name):
+    request.addfinalizer(SCIKIT_LEARN.close)
     project = load_project(VERSION_1 / f"{name}.clusters")
     expected = json.loads((VERSION_1 / "expected.json").read_text("utf-8"))[name]
     assert [named.name for named in project.names] == ["第一"]
@@ -205,8 +235,7 @@ def test_version_1_files_still_open_export_and_assign_as_they_did(tmp_path, name
         assert (
             "".join(row["cluster"] or "-" for row in read_rows(tmp_path / "rows.csv")) == clusters
         )
-        if result.settings.method in ("convex", "bisection"):
-            encoded, labels, membership = assign_rows(result, project.table)
-            fitted = np.isin(encoded.rows, result.features.rows)
-            assert np.array_equal(labels[fitted], result.fit.labels)
-            assert membership[fitted] == pytest.approx(result.fit.membership, abs=1e-4)
+        encoded, labels, membership = assign_rows(result, project.table)
+        fitted = np.isin(encoded.rows, result.features.rows)
+        assert np.array_equal(labels[fitted], result.fit.labels)
+        assert membership[fitted] == pytest.approx(result.fit.membership, abs=1e-4)

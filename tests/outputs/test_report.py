@@ -66,6 +66,12 @@ def test_documents_one_row_and_many_clusters(tmp_path):
     )
 
 
+def test_many_classes_are_listed_by_cluster(tmp_path):
+    columns = {"a": np.sqrt(np.arange(120)), "label": [f"c{row // 4}" for row in range(120)]}
+    result = labelled(table_of(tmp_path / "t.csv", columns), np.arange(120) // 24)
+    assert "c2 (4 rows), c3 (4 rows), others (8 rows)" in Page(result, tmp_path).text
+
+
 def test_the_input_is_not_overwritten(tmp_path):
     result = segmented(tmp_path)
     with pytest.raises(OverwritesInput):
