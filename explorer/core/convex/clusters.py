@@ -35,6 +35,7 @@ MOST_PASSES = 48
 FULL_WORK, QUICK_WORK = 400_000_000, 40_000_000
 PASS_OVERHEAD = 1_500_000
 QUICK_ROWS = 20_000
+TIE_ROWS = 100_000  # clusters of equal size are numbered by their first row among these
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,9 @@ def partition(
     checkpoint()
 
     centrals = _centrals(grouping.rows, groups, membership, outliers, sizes)
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    firsts = np.full(count, total)
+    np.minimum.at(firsts, groups[:TIE_ROWS], np.arange(min(total, TIE_ROWS)))
+    order = np.lexsort((firsts, -sizes))[: np.count_nonzero(sizes)]
     labels = np.zeros(count, np.int32)
     labels[order] = np.arange(len(order))
     # A group that won no row hands any new ones to the cluster that took its exemplar.

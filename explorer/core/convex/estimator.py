@@ -1,12 +1,11 @@
 """Convex clustering as a scikit-learn estimator."""
 
-import warnings
+import logging
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -17,7 +16,6 @@ from explorer.core.convex.problem import ConvexProblem
 from explorer.core.convex.reduction import suggested_components
 from explorer.core.convex.step import ConvexStep
 from explorer.core.projections import principal_axes
-from explorer.errors import InputError
 from explorer.monitor import finish
 
 
@@ -29,7 +27,8 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
     s : float or "auto", default "auto"
         The kernel's width, in the units of X.
     n_clusters : int or None, default None
-        Find a width that gives this many clusters, or warn and take the nearest count.
+        With s="auto", find a width that gives this many clusters, or log a warning and take the
+        nearest count.
     solver : "newton" or "em", default "newton"
         The certified active-set solver, or classic EM.
     tol : float, default 1e-6
@@ -90,8 +89,6 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
     def fit(self, X: Matrix, y: object = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         self._validate_params()
-        if self.s != "auto" and self.n_clusters is not None:
-            raise InputError("The width s decides the number of clusters. Give s or n_clusters.")
         X = validate_data(self, X, dtype=np.float64, order="C")
         self._fit_reduction(X)
         problem = ConvexProblem(self._reduced(X))
@@ -107,6 +104,8 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         self.exemplars_, self.weights_ = step.exemplars, np.zeros(len(X))
         self.weights_[step.exemplars] = step.weights
         self.criterion_, self.gap_, self.n_iter_ = step.criterion, step.gap, step.iteration
+        if start and not start.preview and self.solver == "newton":
+            self.n_iter_ += start.iteration
         return self
 
     def predict(self, X: Matrix) -> Ints:
@@ -135,6 +134,6 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
             point = finish(path.choose())
         else:
             point, note = finish(path.for_count(self.n_clusters))
-            if point.clusters != self.n_clusters:
-                warnings.warn(note, ConvergenceWarning, stacklevel=3)
+            if note:
+                logging.getLogger(__name__).warning(note)
         return point.s, point.step

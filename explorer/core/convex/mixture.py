@@ -247,7 +247,7 @@ def _climb(
                 whole += total(shares)
             length = along = 0.0
             for column in range(columns):
-                pull = zeros(CHUNK)
+                pull = zeros(costs, CHUNK)
                 for entry in range(count):
                     sites = load(chunks, (found[entry] * columns + column) * CHUNK, CHUNK)
                     pull += load(costs, entry * CHUNK, CHUNK) * (sites - place[column])

@@ -21,10 +21,11 @@ OCTAVE = 256  # rungs to a halving of s
 COARSE, FINE = OCTAVE // 2, OCTAVE // 8
 CLOSER_LOOKS = (4, 3, 1)  # how many gaps are halved in each round
 ROUGH_GAP = 1e-3
-NR, WR = 2, 1
 TIED = 0.01  # a difference in score that says nothing between widths of one count
 PATIENCE = 40  # the widths that a search for a count may add
-SLOW_PAIRS = 2e9  # beyond this, and three columns, all rows take too long to search on
+CONFIRMATIONS = 3
+CONFIRMED_ROWS = (25_000, 5_000)  # narrow and wide tables whose choice is checked on all rows
+SEARCHED_ROWS = 50_000  # a wide table with more takes too long to search for a count on
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class WidthPath:
         self._solved: Rungs = {}
         self._solved_in_full: Rungs = {}
         self._chosen: PathPoint | None = None
-        self._rows = PREVIEW_ROWS * (NR if problem.points.shape[1] <= NARROW else WR)
+        self._rows = PREVIEW_ROWS * (2 if problem.points.shape[1] <= NARROW else 1)
         self.sampled = len(problem.points) > 1.25 * self._rows
 
     @property
@@ -71,12 +72,26 @@ class WidthPath:
         seen = yield from self._descend()
         for looks in CLOSER_LOOKS:
             yield from self._visit(_unsettled(seen)[:looks], seen)
-        self._chosen = _ranked(seen)[0]
+        rung = _ranked(seen)[0]
+        rows, columns = self._problem.points.shape
+        if rows <= CONFIRMED_ROWS[columns > NARROW]:
+            # All rows may gain or lose a mode at this width. If so, a neighbour may serve better.
+            wanted, seen = seen[rung].clusters, {}
+            yield from self._visit([rung], seen, in_full=True)
+            for _ in range(CONFIRMATIONS):
+                if (found := seen[rung].clusters) == wanted:
+                    break
+                rung += FINE if found < wanted else -FINE
+                if rung < 0 or rung in seen:
+                    break
+                yield from self._visit([rung], seen, in_full=True)
+        self._chosen = seen[_ranked(seen)[0]]
         return self._chosen
 
     def best(self, count: int = 3) -> list[PathPoint]:
         """The best widths so far, one for each cluster count, led by the chosen one."""
-        ranked = [point for point in _ranked(self._solved) if point.score > -math.inf]
+        ranked = [self._solved[rung] for rung in _ranked(self._solved)]
+        ranked = [point for point in ranked if point.score > -math.inf]
         if chosen := self._chosen:
             ranked = [chosen, *(point for point in ranked if point.clusters != chosen.clusters)]
         return ranked[:count]
@@ -84,16 +99,16 @@ class WidthPath:
     def for_count(self, k: int) -> Generator[None, None, tuple[PathPoint, str]]:
         """A width that gives k clusters, or the nearest with a note."""
         seen = yield from self._descend(beyond=k)
-        point = yield from self._bracket(k, seen, in_full=False)
+        rung = yield from self._bracket(k, seen, in_full=False)
         rows, columns = self._problem.points.shape
-        if self.sampled and columns > NARROW and rows * rows > SLOW_PAIRS:
+        if columns > NARROW and rows > SEARCHED_ROWS:
             note = f"The width for {k:,} clusters was sought on a sample; all rows may differ."
-            return point, _shortfall(k, seen) or note
-        rung, rough, seen = next(rung for rung in seen if seen[rung] is point), seen, {}
-        if self.sampled or point.clusters == k:
+            return seen[rung], _shortfall(k, seen) or note
+        if self.sampled or seen[rung].clusters == k:
+            seen = {}
             yield from self._visit([rung], seen, in_full=True)
-            point = yield from self._bracket(k, seen, in_full=True)
-        return point, _shortfall(k, seen or rough)
+            rung = yield from self._bracket(k, seen, in_full=True)
+        return seen[rung], _shortfall(k, seen)
 
     def nearest(self, s: float) -> ConvexStep | None:
         """The solved step closest to s, as a warm start."""
@@ -123,7 +138,7 @@ class WidthPath:
                 break
         return seen
 
-    def _bracket(self, k: int, seen: Rungs, in_full: bool) -> Generator[None, None, PathPoint]:
+    def _bracket(self, k: int, seen: Rungs, in_full: bool) -> Generator[None, None, int]:
         """Add widths to `seen` until one gives k. Gives the best of the nearest count."""
         reach = FINE if in_full else COARSE
         for _ in range(PATIENCE // 3 if in_full else PATIENCE):
@@ -139,7 +154,7 @@ class WidthPath:
             elif (rung := _between(k, counts)) in counts:
                 break
             yield from self._visit([rung], seen, in_full)
-        return min(_ranked(seen), key=lambda point: abs(point.clusters - k))
+        return min(_ranked(seen), key=lambda rung: abs(seen[rung].clusters - k))
 
     def _visit(self, rungs: Iterable[int], seen: Rungs, in_full: bool = False) -> Iterator[None]:
         known = self._solved_in_full if in_full else self._solved
@@ -167,7 +182,7 @@ class WidthPath:
         return PathPoint(s, clusters, fit.score, step, clusters < grouping.clusters, crowded)
 
 
-def _ranked(rungs: Rungs) -> list[PathPoint]:
+def _ranked(rungs: Rungs) -> list[int]:
     """A width for each cluster count, best first.
 
     Where widths of one count tie, one well inside the widest run is likeliest to hold on all rows.
@@ -175,14 +190,14 @@ def _ranked(rungs: Rungs) -> list[PathPoint]:
     tops: dict[int, float] = {}
     for point in rungs.values():
         tops[point.clusters] = max(point.score, tops.get(point.clusters, -math.inf))
-    leaders: dict[int, PathPoint] = {}
+    leaders: dict[int, int] = {}
     for count, run in groupby(sorted(rungs), key=lambda rung: rungs[rung].clusters):
         tied = [rung for rung in run if rungs[rung].score >= tops[count] - TIED]
         tied = [rung for rung in tied if not rungs[rung].joined] or tied
         if tied and count not in leaders:
             middle = max((tied[0] + tied[-1]) / 2, tied[-1] - OCTAVE)
-            leaders[count] = rungs[min(tied, key=lambda rung: abs(rung - middle))]
-    return sorted(leaders.values(), key=lambda point: -tops[point.clusters])
+            leaders[count] = min(tied, key=lambda rung: abs(rung - middle))
+    return sorted(leaders.values(), key=lambda rung: -tops[rungs[rung].clusters])
 
 
 def _unsettled(seen: Rungs) -> list[int]:

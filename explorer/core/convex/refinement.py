@@ -1,5 +1,7 @@
 """Refining a partition: fit shapes, and rejoin the pieces that a round kernel cut from one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from explorer.arrays import Bools, Ints
@@ -13,12 +15,13 @@ JOIN_PASSES = 6
 THICKEST = 2.0
 LONGEST = 8.0
 NEIGHBOURS = 3
+JOIN_COST = 0.2  # of a cluster's parameters: many pieces can be joined to fit by chance
 
 
 def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes: int) -> ShapeFit:
     """Fit shapes to the labelled inliers, in at most `passes` passes over the sample."""
     fit = fit_shapes(sample, labels, inliers, min(passes, PASSES))
-    passes -= fit.passes
+    passes, pieces = passes - fit.passes, len(fit.scatters)
     pairs = _pieces(sample, fit, s) if passes else []
     while pairs and passes >= 2:
         joined = np.arange(len(fit.scatters))
@@ -30,7 +33,8 @@ def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes
             fit, pairs = trial, _pieces(sample, trial, s)
         else:
             pairs = pairs[: len(pairs) // 2]
-    return fit
+    cost = JOIN_COST * parameter_cost(sample) * (pieces - len(fit.scatters))
+    return replace(fit, score=fit.score - cost / float(sample.weights.sum()))
 
 
 def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:

@@ -15,9 +15,8 @@ from explorer.core.convex.shapes import Moments, Shapes, Verdict
 PRIOR_ROWS = np.array([1, 3, 10, 30, 100, 1000, 100_000.0])  # the strengths of pooling to try
 CONVERGED = 5e-4  # a gain in log-likelihood per row
 LEAST_KEPT = 0.25  # no step may leave a cluster under this share of the rows it began with
-DOUBT_COST = 1.5
+DOUBT_COST = 2.0  # makes the cost of doubtful rows about the entropy of their memberships
 LABEL_COST = 0.04  # per nat of the labels' entropy: a split must matter at any number of rows
-BIC = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +26,8 @@ class ShapeFit:
     verdict: Verdict  # on the sample
     moments: Moments
     likelihood: float
-    score: float
+    score: float  # per row
     passes: int
-    parts: tuple = ()
 
 
 def fit_shapes(sample: Sample, labels: Ints, inliers: Bools, passes: int) -> ShapeFit:
@@ -71,19 +69,11 @@ def _advance(sample: Sample, moments: Moments, passes: int) -> ShapeFit:
     # A small group is oversampled, and pays for its parameters only in proportion.
     drawn = np.bincount(verdict.labels, minlength=len(sizes)) * (sizes.sum() / len(weights))
     charges = np.minimum(1, sizes / (drawn + 1e-9))
-    cx = charges @ complexity
-    bic = charges.sum() * parameter_cost(sample)
-    score = likelihood - DOUBT_COST * doubt - LABEL_COST * entropy - cx - BIC * bic
-    return ShapeFit(
-        shapes,
-        scatters,
-        verdict,
-        moments,
-        float(likelihood),
-        float(score / weights.sum()),
-        passes,
-        (doubt, entropy, cx, bic, np.log(sizes + 1).sum()),
-    )
+    parameters = charges @ (complexity + parameter_cost(sample))
+    # In a tiny table each mean also uses up a large share of the rows.
+    parameters /= max(1 - charges.sum() / weights.sum(), 0.25)
+    score = (likelihood - DOUBT_COST * doubt - LABEL_COST * entropy - parameters) / weights.sum()
+    return ShapeFit(shapes, scatters, verdict, moments, float(likelihood), float(score), passes)
 
 
 def parameter_cost(sample: Sample) -> float:
