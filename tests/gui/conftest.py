@@ -16,8 +16,9 @@ CENTRES = np.array([[0, 0], [1, 0], [0, 1], [1, 1], [0.5, 2]])
 class App:
     """The real window, and the waits that a user would make."""
 
-    def __init__(self, qtbot):
-        self.qtbot = qtbot
+    def __init__(self, qtbot, running):
+        self.qtbot, self.running = qtbot, running
+        running.append(self)
         self.window = MainWindow()
         self.window.resize(1280, 720)
         self.window.show()
@@ -80,6 +81,7 @@ class App:
         self.settle()
 
     def close(self):
+        self.running.remove(self)
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()
         self.session.saved_work = self.session.work
@@ -96,9 +98,9 @@ def launch(qtbot, tmp_path, monkeypatch, caplog):
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     gc.disable()  # as in the program: a worker must not collect Qt objects
     apps = []
-    yield lambda: apps.append(App(qtbot)) or apps[-1]
-    for app in apps:
-        app.close()
+    yield lambda: App(qtbot, apps)
+    while apps:
+        apps[-1].close()
     gc.collect(1)
     gc.enable()
     assert not caplog.get_records("call")

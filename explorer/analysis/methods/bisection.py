@@ -28,7 +28,7 @@ class BisectionSolver(Solver):
             effort=settings.effort,
             seed=settings.seed,
         )
-        self._name = CRITERIA[self._bisector.criterion]
+        self._name = CRITERIA[self._bisector.criterion].partition(":")[0]
         self._gains: tuple[float, ...] = ()
         self._suggested: tuple[tuple[float, int], ...] = ()
 

@@ -1,0 +1,189 @@
+"""A seeded random user. LONG_DAY_ACTIONS=5000 runs the whole day."""
+
+import gc
+import os
+import random
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from explorer.analysis.result import Result
+from explorer.data.options import Role
+from explorer.gui.places import SAMPLES, sample_path
+from explorer.outputs.exports import EXPORTS
+
+ACTIONS = int(os.environ.get("LONG_DAY_ACTIONS", 300))
+SEED = int(os.environ.get("LONG_DAY_SEED", 1))
+MENU = [
+    *("Undo", "Undo", "Redo", "Cancel", "Run again", "More clusters", "Fewer clusters"),
+    *("Choose automatically", "Cluster inside the selection", "Go back", "Pin this run"),
+    *("First iteration", "Step back", "Play or pause", "Step forward", "Last iteration"),
+    *("Map", "Map", "Heat map", "Quality", "Classes", "Compare", "Convergence", "Rows", "Runs"),
+    *("Zoom in", "Fit", "Isolate the selection", "Select nothing", "Light", "Dark"),
+    *("Copy plot", "Copy as command", "Test stability"),
+]
+
+
+class User:
+    def __init__(self, launch, folder, files):
+        self.launch, self.folder, self.files = launch, folder, files
+        self.random = random.Random(SEED)
+        self.app = None
+        self.restart()
+
+    def act(self):
+        weights = {
+            self.menu: 36,
+            self.drag: 12,
+            self.option: 12,
+            self.select: 12,
+            self.look: 6,
+            self.role: 4,
+            self.name: 4,
+            self.export: 4,
+            self.open: 4,
+            self.rows: 3,
+            self.rest: 8,
+            self.restore: 1,
+            self.restart: 0.3,
+        }
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        self.app.qtbot.wait(self.random.choice([1, 1, 5, 30]))
+        self.check()
+
+    def check(self):
+        clustering, session = self.app.clustering, self.app.session
+        if result := clustering.settled:
+            assert result.table is session.table
+            assert result.settings == replace(session.settings, method=result.settings.method)
+            assert result.settings.method == session.method_key
+        scene = self.app.space.map.plot.content
+        assert (
+            scene is None
+            or scene.result is clustering.shown
+            or scene.result.fit is clustering.shown.fit
+        )
+
+    def restart(self):
+        """Close in mid-run, and start the program again."""
+        if self.app:
+            self.drag()
+            self.app.close()
+        self.app = self.launch()
+        self.app.open(self.files[0])
+
+    def open(self):
+        self.app.session.saved_work = self.app.session.work
+        self.app.window.open(self.random.choice(self.files))
+        self.app.wait(lambda: not self.app.window.workers.busy("reading"))
+
+    def rest(self):
+        self.app.settle()
+
+    def menu(self):
+        self.app.space.menus.actions[self.random.choice(MENU)].trigger()
+
+    def drag(self):
+        slider = self.app.space.dial.slider
+        if slider.isEnabled():
+            slider.setSliderDown(True)
+            for _ in range(self.random.randint(1, 4)):
+                slider.setSliderPosition(self.random.randint(0, 1000))
+                self.app.qtbot.wait(3)
+            slider.setSliderDown(False)
+
+    def pick(self, choices):
+        choice = self.random.choice([choice for choice in choices if choice.isVisible()] or [None])
+        if choice and choice.count():
+            choice.setCurrentIndex(self.random.randrange(choice.count()))
+            choice.activated.emit(choice.currentIndex())
+
+    def option(self):
+        self.pick(self.app.space.options.choices.values())
+
+    def look(self):
+        panel = self.app.space.map
+        self.pick([panel.view, panel.colour, panel.across, *self.app.space.compare.choices])
+
+    def role(self):
+        column = self.random.randrange(len(self.app.session.table.columns))
+        self.app.space.columns.set_role([column], self.random.choice(list(Role)))
+
+    def select(self):
+        plot, shown = self.app.space.map.plot, self.app.clustering.shown
+        if shown and shown.cluster_count and self.random.random() < 0.6:
+            self.app.space.clusters.selectRow(self.random.randrange(shown.cluster_count))
+        else:
+            (left, right), (low, high) = plot.view.viewRange()
+            corners = [
+                QPointF(self.random.uniform(left, right), self.random.uniform(low, high))
+                for _ in range(4)
+            ]
+            plot.tip_at(corners[0])
+            plot.outlined.emit(corners)
+
+    def name(self):
+        model = self.app.space.clusters.model()
+        if model.rowCount():
+            index = model.index(self.random.randrange(model.rowCount()), 0)
+            model.setData(index, self.random.choice(["", "常連", "<i>=1+1", "a" * 90]))
+
+    def rows(self):
+        rows = self.app.space.rows
+        header = rows.list.horizontalHeader()
+        rows.search.setText(self.random.choice(["", "", "1", "(", "店"]))
+        if header.count():
+            header.setSortIndicator(
+                self.random.randrange(header.count()), header.sortIndicatorOrder()
+            )
+            rows.list.selectRow(0)
+
+    def restore(self):
+        if pins := self.app.session.pins:
+            self.app.session.restore(self.random.choice(pins)[1])
+
+    def export(self):
+        key, result = self.random.choice([*EXPORTS, "project", "report"]), self.app.result
+        exporter, path = self.app.space.exporter, self.folder / key
+        if key == "project":
+            self.app.space.saver.write(path)
+            self.files = list(dict.fromkeys([*self.files, path]))
+        elif result and key == "report":
+            exporter.write_report(result, path)
+        elif result and EXPORTS[key].applies(result):
+            exporter.write(EXPORTS[key].write, result, path)
+
+    def footprint(self):
+        """What is held once the day's first file is open again: results, threads and megabytes."""
+        self.app.settle()
+        self.app.session.saved_work = self.app.session.work
+        self.app.open(self.files[0])
+        self.app.wait(lambda: not self.app.window.workers.busy())
+        gc.collect()
+        results = sum(type(held) is Result for held in gc.get_objects())
+        status = Path("/proc/self/statm")
+        pages = int(status.read_text().split()[1]) if status.exists() else 0
+        threads = sum(not t.name.startswith("Dummy") for t in threading.enumerate())
+        return np.array([results, threads, pages * 4096 / 2**20])
+
+
+def test_a_long_day(launch, blobs, tmp_path):
+    (tmp_path / "empty.csv").touch()
+    (tmp_path / "one.csv").write_text("x\n1.5\n")
+    odd = [tmp_path / "empty.csv", tmp_path / "one.csv"]
+    user = User(launch, tmp_path, [blobs, *map(sample_path, SAMPLES), *odd])
+    footprints = []
+    for _ in range(2):
+        for _ in range(ACTIONS // 2):
+            user.act()
+            if user.random.random() < 0.05:
+                gc.collect(1)
+        footprints.append(user.footprint())
+    print("results, threads and MB, at noon and at night:", *footprints)
+    results, threads, megabytes = footprints[1] - footprints[0]
+    assert results <= 10 and threads <= os.cpu_count()
+    # A short day is still loading libraries in its second half.
+    assert megabytes < (60 if ACTIONS >= 2000 else 400)
