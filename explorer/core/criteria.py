@@ -68,7 +68,7 @@ def value(code: int, parts: Floats) -> Any:
 
 def figures_of(sums: Matrix, sizes: Ints) -> Floats:
     """Sizes, squares and overlaps, from the composites."""
-    return np.array([sizes, row_squares(sums), sums @ sums.sum(axis=0)], float)
+    return np.array([sizes, row_squares(sums), (sums * sums.sum(axis=0)).sum(axis=1)], float)
 
 
 def composite_criterion(matrix: Matrix, labels: Ints) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from explorer.core.bisection.refine import (
 from explorer.core.bisection.regroup import extra_count
 from explorer.core.bisection.suggest import cuts_to_see, suggested_count
 from explorer.core.bisection.tree import Tree
-from explorer.core.criteria import CRITERIA, as_rows, unit_rows, value
+from explorer.core.criteria import CRITERIA, I1, as_rows, unit_rows, value
 from explorer.errors import InputError
 
 METRICS = ("cosine", "euclidean")
@@ -64,11 +64,20 @@ class Bisector:
         self.points = unit_rows(matrix) if self._cosine else as_rows(matrix)
         self._code = list(CRITERIA).index(self.criterion)
         self._effort, self._seed = int(effort), seed % 2**64
+        self._cache: tuple[Tree, Ints] | None = None
 
-    @cached_property
+    @property
     def _prepared(self) -> tuple[Tree, Ints]:
+        """The tree, and the number in `points` of each of its rows."""
+        self._cache = self._cache or self._prepare()
+        return self._cache
+
+    def _prepare(self) -> tuple[Tree, Ints]:
         rows, order = working_rows(self.points, self._cosine, np.random.default_rng(self._seed))
-        return Tree(rows, self._code, self._seed), order
+        total = rows.total()
+        if self._code > I1:
+            rows.overlaps[:] = rows.times(total, len(rows))
+        return Tree(rows, total, self._code, self._seed), order
 
     @property
     def gains(self) -> Floats:
@@ -106,7 +115,7 @@ class Bisector:
             unlike = "point in different directions" if self._cosine else "are distinct"
             notes.append(f"{k:,} clusters were asked for, but only {count:,} rows {unlike}.")
 
-        finisher = Finisher(self.points, self._cosine, self._code, tree.rows, order)
+        finisher = Finisher(self.points, self._cosine, self._code, tree.parts(1), order)
         clusters = from_tree(tree, count)
         trail = _Trail(partial(tree.labels, count), clusters.labels)
         for clusters in self._refinements(count, finisher):  # noqa: B020

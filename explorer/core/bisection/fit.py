@@ -8,7 +8,6 @@ from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.assign import centroids_of, membership_of, model_of, nearest
 from explorer.core.bisection.lineage import split_tree
 from explorer.core.bisection.refine import Clusters
-from explorer.core.bisection.rows import Rows
 from explorer.core.criteria import I2, as_rows, composites, figures_of, fraction, unit_rows, value
 from explorer.core.groups import order_by_label
 
@@ -32,7 +31,7 @@ class Finisher:
     points: Matrix
     cosine: bool
     code: int
-    rows: Rows
+    root: Floats  # the running criterion's numerator and denominator for one cluster
     order: Ints  # per working row: its number in `points`
 
     def reassign(self, clusters: Clusters) -> Clusters:
@@ -43,7 +42,7 @@ class Finisher:
         labels = self._place(labels, self._model(labels))[0]
         parts = self._parts(labels)
         if not self.cosine:
-            parts = parts + fraction(self.code, self.rows.figures)
+            parts = parts + self.root
         return clusters._replace(labels=labels[self.order], parts=parts)
 
     def fit(self, clusters: Clusters, iterations: int, notes: list[str]) -> BisectionFit:

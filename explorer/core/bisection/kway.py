@@ -32,7 +32,7 @@ from explorer.core.criteria import H1, direction, fraction, row_squares, value
 from explorer.parallel import blocks, parallel_map
 
 _SHARED_WORK = 1 << 19
-K = dict(par=1<<19, mult=2, close=0.15, short=6, heat=0.4, end=0.25, cut=4, every=4)
+K = dict(par=1<<19, mult=2, close=0.15, short=4, heat=0.4, end=0.25, cut=1.5, every=6)
 
 
 class Partition:

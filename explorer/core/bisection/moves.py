@@ -34,6 +34,18 @@ def new_table(size: int, dtype: Any) -> Floats:
 
 
 @inlined
+def dot(vector: Floats, columns: Any, values: Floats, start: int, stop: int) -> float:
+    """The row's product with one vector."""
+    even = odd = 0.0
+    for at in range(start, stop - 1, 2):
+        even += item(vector, column_at(columns, at, start)) * item(values, at)
+        odd += item(vector, column_at(columns, at + 1, start)) * item(values, at + 1)
+    if (stop - start) & 1:
+        even += item(vector, column_at(columns, stop - 1, start)) * item(values, stop - 1)
+    return even + odd
+
+
+@inlined
 def products(
     table: Floats, lane: int, width: int, columns: Any, values: Floats, start: int, stop: int
 ) -> Any:
@@ -66,15 +78,20 @@ def offsets(
 
 
 @inlined
+def term(code: int, size: Any, square: Any, overlap: Any) -> Any:
+    """`criteria.share`, for lanes."""
+    return _share(code, size, larger(square, LEAST_SQUARE), overlap)
+
+
+@inlined
 def worth(goal: Goal, size: Any, square: Any, overlap: Any) -> Any:
     """What clusters add to the goal, which is always maximised.
 
     A ratio A/B rises exactly
     when A - (A/B)·B does, so H1 and H2 are sums over clusters as well.
     """
-    code, direction, ratio = goal
-    square = larger(square, LEAST_SQUARE)
-    result = _share(code, size, square, overlap) * direction
+    code, sign, ratio = goal
+    result = term(code, size, square, overlap) * sign
     if code >= H1:
-        result = result - _share(E1, size, square, overlap) * ratio
+        result = result - term(E1, size, square, overlap) * ratio
     return result

@@ -40,8 +40,6 @@ def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tupl
     extents, nothing = np.stack([bounds[:-1], bounds[1:]], axis=1), np.zeros(count)
     source = Rows(extents, columns, values, width, len(values), nothing, nothing, movable)
     rows = source.copy(order, origin)
-    if cosine:
-        rows.overlaps[:] = rows.affinities
     return rows, order
 
 

@@ -12,7 +12,7 @@ from explorer.core.bisection.split import bisect
 from explorer.core.criteria import LEAST_SQUARE, fraction
 from explorer.monitor import checkpoint
 
-R = dict(extra=0.3, pre=1, pre2=2, rough=0.005, post=2, frac=0.3)
+R = dict(extra=0.3, pre=1, pre2=2, rough=0.005, post=1, frac=0.3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ def recut(candidate: Candidate, rng: np.random.Generator) -> Candidate:
         : int(np.ceil(R["frac"] * old.count))
     ]:
         members = np.flatnonzero(old.labels == cluster)
-        if split := bisect(old.rows.take(members), old.goal, rng):
+        if split := bisect(old.rows.take(members), old.goal, int(rng.integers(2**62))):
             labels[members[split.sides()]] = len(names)
             names.append(object())
             births.append(Birth(names[cluster], names[-1], split.gain(old.code, old.parts)))

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.core.bisection.lanes import column_at, item
-from explorer.core.bisection.moves import kernel
+from explorer.core.bisection.moves import dot, kernel
 from explorer.monitor import checkpoint
 
 # A kernel call reads about this many values, which takes some milliseconds.
-_SPAN_VALUES = 1 << 21
+SPAN_VALUES = 1 << 21
 _ROW_COST = 16
-V = dict(view=4)
+# Sparse rows with fewer values than this per column are copied without their unused columns.
+_THIN = 2
 
 
 def spans(rows: int, values: int, repeats: int = 1) -> Iterator[tuple[int, int]]:
     """Ranges of rows for one kernel call each, with a checkpoint before each."""
-    size = max(1, _SPAN_VALUES * rows // max(1, repeats * (values + _ROW_COST * rows)))
+    size = max(1, SPAN_VALUES * rows // max(1, repeats * (values + _ROW_COST * rows)))
     for start in range(0, rows, size):
         checkpoint()
         yield start, min(start + size, rows)
@@ -47,24 +47,12 @@ class Rows:
     def spans(self, repeats: int = 1) -> Iterator[tuple[int, int]]:
         return spans(len(self), self.volume, repeats)
 
-    @cached_property
     def total(self) -> Floats:
         """The sum of these rows."""
         total = np.zeros(self.width)
         for span in self.spans():
             _add_up(*self.arrays, *span, total)
         return total
-
-    @cached_property
-    def affinities(self) -> Floats:
-        """Each row's product with `total`."""
-        return self.times(self.total, len(self))
-
-    @cached_property
-    def figures(self) -> Floats:
-        """The size, square and overlap of these rows as one cluster."""
-        square = np.einsum("i,i", self.total, self.total)
-        return np.array([[len(self)], [square], [self.overlaps.sum()]])
 
     def times(self, vector: Floats, count: int) -> Floats:
         """The products of the first `count` rows with a vector."""
@@ -81,7 +69,7 @@ class Rows:
         """
         if self.movable:
             return self.copy(picked, origin=self.values[slice(*self.extents[picked[0]])])
-        if self.columns is None or len(picked) * self.volume > V["view"] * self.width * len(self):
+        if self.columns is None or len(picked) * self.volume > _THIN * self.width * len(self):
             return self.view(picked)
         return self.copy(picked)
 
@@ -182,11 +170,4 @@ def _multiply(
     result: Floats,
 ) -> None:
     for row in range(first, last):
-        start, stop = extents[row, 0], extents[row, 1]
-        even = odd = 0.0
-        for at in range(start, stop - 1, 2):
-            even += item(vector, column_at(columns, at, start)) * item(values, at)
-            odd += item(vector, column_at(columns, at + 1, start)) * item(values, at + 1)
-        if (stop - start) & 1:
-            even += item(vector, column_at(columns, stop - 1, start)) * item(values, stop - 1)
-        result[row] = even + odd
+        result[row] = dot(vector, columns, values, extents[row, 0], extents[row, 1])

@@ -1,17 +1,18 @@
 """The best cut of one cluster in two."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.bisection.lanes import LANES
-from explorer.core.bisection.moves import LOWEST, Goal, new_table
+from explorer.core.bisection.moves import Goal
 from explorer.core.bisection.rows import Rows
-from explorer.core.bisection.trials import Trials, planes_between, sides_of
-from explorer.core.criteria import H1, I1, LEAST_SQUARE, direction, fraction, value
+from explorer.core.bisection.trials import ADD_UP, CUT, Trials
+from explorer.core.criteria import H1, I1, LEAST_SQUARE, direction, value
 
-T = dict(seeds=16, passes=3, settle=0.02, sample=4096, big=2)
+T = dict(passes=2, dense=6, sample=4096, big=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,72 +36,58 @@ class Split:
         return np.unpackbits(self.packed_sides[after], count=self.size).view(bool)
 
 
-def bisect(rows: Rows, goal: Goal, rng: np.random.Generator) -> Split | None:
+def bisect(rows: Rows, goal: Goal, seed: int) -> Split | None:
     """The best of eight trials. None if the rows are all alike."""
-    count, whole = len(rows), rows.figures
-    spreads = np.maximum(rows.squares - 2 / count * rows.affinities + whole[1, 0] / count**2, 0)
-    if spreads.sum() <= 1e-13 * rows.squares.sum():
-        return None
-    if count > 2 * T["sample"]:
-        sides, passes = _sides_from_sample(rows, spreads, goal, rng), T["big"]
+    count, draw = len(rows), seed % 1_000_003 / 1_000_003
+    # Dense rows creep towards their best cut, and each pass over them is cheap.
+    passes = T["passes"] if rows.columns is not None else T["dense"]
+    if count <= 2 * T["sample"]:
+        trials = Trials(rows, goal, draw, passes)
+        trials.run(ADD_UP, trials.end)
     else:
-        sides, passes = _seeded_sides(rows, spreads, rng), T["passes"]
-    trials = Trials(rows, np.ones(count), goal, sides)
-    history = _settle(trials, passes)
-    lane = int(trials.worths.argmax())
-    if trials.worths[lane] == LOWEST:
+        trials = Trials(rows, goal, draw, T["big"] if rows.columns is not None else 0)
+        trials.run(ADD_UP, CUT)
+        if trials.spreads.any():
+            _aim_by_sample(trials, goal, draw, 2 * passes, np.random.default_rng(seed))
+        trials.run(CUT, trials.end)
+    lane = trials.best()
+    if lane is None or trials.spreads.sum() <= 1e-13 * rows.squares.sum():
         return None
-    all_sides, figures, moved = map(np.array, zip(*history, strict=True))
-    chosen = figures[..., lane].transpose(1, 0, 2)
-    smaller = 1 << lane if chosen[0, -1, 0] <= chosen[0, -1, 1] else 0
-    # A trial may start with an empty side.
-    first = 0 if chosen[0, 0].all() else 1
+    history = trials.history[:, :, lane].tolist()
+    kept = [
+        number
+        for number, (change, _, moved) in enumerate(history)
+        if (moved or not number) and not math.isnan(change)
+    ]
+    size_a, size_b = trials.figures[:2, lane]
+    smaller = 1 << lane if size_a <= size_b else 0
     return Split(
-        np.packbits(all_sides[first:] & (1 << lane) == smaller, axis=1),
-        moved[first:, lane].astype(int).tolist(),
-        fraction(goal[0], chosen[:, first:]) - fraction(goal[0], whole)[:, None],
+        np.packbits(trials.sides.take(kept, axis=0) & (1 << lane) == smaller, axis=1),
+        [int(history[number][2]) for number in kept],
+        np.array([history[number][:2] for number in kept]).T,
         count,
     )
 
 
-def _settle(trials: Trials, passes: int) -> list[tuple[Ints, Floats, Floats]]:
-    """Pass over the rows until few move. Gives the sides, figures and moves along the way."""
-    history = [(trials.sides.copy(), trials.figures.copy(), np.zeros(LANES))]
-    for _ in range(passes):
-        moved = trials.improve()
-        history.append((trials.sides.copy(), trials.figures.copy(), moved))
-        if moved.sum() <= T["settle"] * LANES * len(trials.sides):
-            break
-    return history
-
-
-def _seeded_sides(rows: Rows, spreads: Floats, rng: np.random.Generator) -> Ints:
-    """Cuts between seed rows, which are drawn by their squared distance from the mean."""
-    ladder = np.cumsum(spreads)
-    seeds = ladder.searchsorted(rng.random(2 * LANES) * ladder[-1])
-    return sides_of(rows, *planes_between(rows, seeds))
-
-
-def _sides_from_sample(rows: Rows, spreads: Floats, goal: Goal, rng: np.random.Generator) -> Ints:
-    """Run the trials on a sample, and give every row the side of the nearer centroid."""
-    count, size = len(rows), T["sample"]
+def _aim_by_sample(
+    trials: Trials, goal: Goal, draw: float, passes: int, rng: np.random.Generator
+) -> None:
+    """Run the trials on a sample, so as to start every row on the side of the nearer centroid."""
+    rows, spreads, size = trials.rows, trials.spreads, T["sample"]
     if rows.movable:
         # Far rows decide a Euclidean cut however few they are, so the sample must not miss them.
-        chances = np.minimum(spreads * (size / 2 / spreads.sum()) + size / 2 / count, 1)
-        picked = np.flatnonzero(rng.random(count, np.float32) < chances)
-        weights = 1 / chances[picked]
-        sample, plain = rows.copy(picked, weights=weights), rows.view(picked)
+        chances = spreads * (size / 2 / spreads.sum()) + size / 2 / len(rows)
+        picked = np.flatnonzero(rng.random(len(rows), np.float32) < chances)
+        weights = 1 / np.minimum(chances[picked], 1)
+        sample = Trials(rows.copy(picked, weights=weights), goal, draw, passes, weights)
     else:
-        picked, weights = np.arange(size), np.ones(size)  # the rows are in random order
-        sample = plain = rows.view(picked)
-    trials = Trials(sample, weights, goal, _seeded_sides(plain, spreads[picked] + 1e-300, rng))
-    _settle(trials, T["passes"])
-
-    leads, total = trials.table.reshape(-1, LANES), sample.total[:, None]
-    sizes, squares = np.maximum(trials.figures[:2], LEAST_SQUARE)
+        sample = Trials(rows.view(np.arange(size)), goal, draw, passes)  # rows are in random order
+    sample.run(ADD_UP, sample.end)
+    if sample.best() is None:
+        return
+    sizes, squares = np.maximum(sample.figures[:4], LEAST_SQUARE).reshape(2, 2, LANES)
     by_means = goal[0] in (I1, H1)
     scale_a, scale_b = 1 / (sizes if by_means else np.sqrt(squares))
-    planes = new_table(rows.width * LANES, rows.values.dtype)
-    planes[:] = (leads * (scale_a + scale_b) + total * (scale_a - scale_b)).ravel()
-    levels = (squares[0] * scale_a**2 - squares[1] * scale_b**2) * by_means
-    return sides_of(rows, planes, levels)
+    planes = sample.table.reshape(-1, LANES) * (scale_a + scale_b)
+    planes += sample.total[:, None] * (scale_a - scale_b)
+    trials.aim(planes, (squares[0] * scale_a**2 - squares[1] * scale_b**2) * by_means)

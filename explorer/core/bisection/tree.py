@@ -12,7 +12,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core.bisection.moves import goal_of
 from explorer.core.bisection.rows import Rows
 from explorer.core.bisection.split import Split, bisect
-from explorer.core.criteria import H1, fraction
+from explorer.core.criteria import H1, figures_of, fraction
 from explorer.parallel import THREADS, parallel_map
 
 T = TypeVar("T")
@@ -23,6 +23,11 @@ def map_jobs(job: Callable[[T], R], items: list[T]) -> list[R]:
     """`parallel_map` for long jobs, whose own checkpoints must work in every thread."""
     context = copy_context()
     return parallel_map(lambda item: context.copy().run(job, item), items)
+
+
+def _next_seed(seed: int, side: int) -> int:
+    # A step of Knuth's MMIX generator. Making a NumPy generator would cost as much as a small cut.
+    return (6364136223846793005 * (seed + side) + 1442695040888963407) % 2**64
 
 
 @dataclass(eq=False)
@@ -46,12 +51,12 @@ class Cut(NamedTuple):
 class Tree:
     """Cuts are only ever added, so any earlier partition can still be read, from any thread."""
 
-    def __init__(self, rows: Rows, code: int, seed: int) -> None:
+    def __init__(self, rows: Rows, total: Floats, code: int, seed: int) -> None:
         self.rows, self.code = rows, code
         self.cuts: list[Cut] = []
-        self._root = fraction(code, rows.figures)
+        self._root = fraction(code, figures_of(total[None], np.array([len(rows)])))
         self._owners = np.zeros(len(rows), np.int32)
-        self._fresh = {0: _Leaf(seed, np.arange(len(rows)))}  # by cluster
+        self._fresh = {0: _Leaf(_next_seed(seed, 0), np.arange(len(rows)))}  # by cluster
         self._ready: list[tuple[float, int, _Leaf]] = []
 
     def parts(self, count: int) -> Floats:
@@ -109,15 +114,15 @@ class Tree:
         goal = goal_of(self.code, parts)
 
         def attempt(leaf: _Leaf) -> None:
-            members, rng = leaf.members, np.random.default_rng(leaf.seed)
+            members = leaf.members
             if len(members) > 1:
                 rows = self.rows if len(members) == len(self.rows) else self.rows.take(members)
-                leaf.split = bisect(rows, goal, rng)
+                leaf.split = bisect(rows, goal, leaf.seed)
             if leaf.split:
-                leaving, seed = leaf.split.sides(), int(rng.random() * 2**53)
+                leaving = leaf.split.sides()
                 leaf.halves = [
-                    _Leaf(seed, members.compress(~leaving)),
-                    _Leaf(seed + 1, members.compress(leaving)),
+                    _Leaf(_next_seed(leaf.seed, 0), members.compress(~leaving)),
+                    _Leaf(_next_seed(leaf.seed, 1), members.compress(leaving)),
                 ]
             leaf.tried = True
 
