@@ -26,8 +26,9 @@ def repeated_headers(cells: pl.DataFrame, header_rows: Sequence[Sequence[str | N
         wanted = [(text or "").strip() for text in texts[: cells.width]]
         if not any(shape_of(text) is Shape.WORD for text in wanted):
             continue
-        first = next(index for index, text in enumerate(wanted) if text)
-        rows = cells.to_series(first).str.contains(wanted[first], literal=True).arg_true()
+        # The last cell, since a joined file may bring its byte-order mark along in the first.
+        last = max(index for index, text in enumerate(wanted) if text)
+        rows = (cells.to_series(last) == texts[last]).arg_true()
         for column, text in enumerate(wanted):
             if not len(rows):
                 break

@@ -62,7 +62,8 @@ def assemble(
     # Each removal changes what the columns hold, so they are read again.
     numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
     for find_asides in (partial(_notes, blank=blank), _totals) if grid.loose else ():
-        if asides := find_asides(body, numbers.readings):
+        asides = find_asides(body, numbers.readings)
+        if 0 < len(asides) < len(body.rows):
             body.set_aside(asides)
             numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
     readings = numbers.readings
@@ -113,7 +114,11 @@ def _blank_rows(grid: Grid) -> Bools:
     for index in range(grid.cells.width):
         checkpoint()
         cells = grid.cells.to_series(index)
-        rows = rows[_is_blank(cells.gather(rows) if index else cells)]
+        if not index:
+            # Comparisons are much quicker than a pattern, and rule out nearly every row.
+            spaced = (cells < "!") | cells.str.starts_with("\u3000")
+            rows = rows[spaced.fill_null(True).to_numpy()]
+        rows = rows[_is_blank(cells.gather(rows))]
         if not len(rows):
             break
     if grid.surplus is not None:

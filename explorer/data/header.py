@@ -10,7 +10,7 @@ from explorer.data.split import HEAD_ROWS, Grid
 from explorer.errors import InputError
 
 _VALUES = (Shape.NUMBER, Shape.AMOUNT, Shape.DATE)
-_JUDGED_COLUMNS = 300
+_JUDGED_COLUMNS = 100
 _UNIT_CELL = rf"[(\[〔].*[)\]〕]|(?i:units?|単位).*|(?:{UNIT})(?:/.+)?|[-=:+ ]+|[a-z]{{1,4}}/[a-z]+"
 
 

@@ -20,6 +20,7 @@ _COMMA = rf"^[-+]?{spelling.WITH_COMMA}$"
 _MULTIPLIERS = {"百万": 1e6, "千": 1e3, "万": 1e4, "億": 1e8, "兆": 1e12}
 _LETTER_MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
 _SAME_UNITS = {"\\": "¥", "円": "¥", "JPY": "¥", "yen": "¥", "才": "歳", "㎏": "kg", "㎝": "cm"}
+_NOTHING = (Shape.BLANK, Shape.MISSING)
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -91,15 +92,31 @@ def _parse(digits: pl.Series, mark: str) -> Floats:
 
 def scan_numbers(cells: pl.DataFrame) -> list[Reading | None]:
     """Per column its numbers, or None if it is not a column of numbers."""
-    plain = np.empty((cells.width, cells.height))
-    for block in blocks(cells.height, max(100, 1_000_000 // cells.width)):
-        checkpoint("Reading", 0.7 + 0.2 * block.start / cells.height)
-        cast = cells[block].select(pl.all().cast(pl.Float64, strict=False))
-        plain[:, block] = cast.to_numpy().T
-    columns = list(zip(cells.get_columns(), plain, strict=True))
     if cells.height > 50_000:
-        return parallel_map(lambda column: _read_column(*column), columns)
-    return [_read_column(*column) for column in columns]
+        return parallel_map(_read_long_column, cells.get_columns(), "Reading numbers")
+    # A call for each column would take longer than the work.
+    readings = []
+    columns = cells.get_columns()
+    for group in blocks(cells.width, 1 + 500_000 // cells.height):
+        plain = _plain_numbers(pl.concat(columns[group], rechunk=True)).reshape(-1, cells.height)
+        readings += map(_read_column, columns[group], plain)
+    return readings
+
+
+def _plain_numbers(cells: pl.Series) -> Floats:
+    values = np.empty(len(cells))
+    start = 0
+    for chunk in cells.get_chunks():
+        for block in blocks(len(chunk), 500_000):
+            checkpoint()
+            part = chunk[block].cast(pl.Float64, strict=False).to_numpy()
+            values[start : start + len(part)] = part
+            start += len(part)
+    return values
+
+
+def _read_long_column(cells: pl.Series) -> Reading | None:
+    return None if _is_surely_text(cells) else _read_column(cells, _plain_numbers(cells))
 
 
 def _read_column(cells: pl.Series, values: Floats) -> Reading | None:
@@ -111,6 +128,9 @@ def _read_column(cells: pl.Series, values: Floats) -> Reading | None:
         return None
     values[rows] = np.nan
     plain_count = len(values) - len(rows)
+    spellings = cells.gather(rows).unique() if 2 * len(rows) < len(values) else None
+    if spellings is not None and all(shape_of(text) in _NOTHING for text in spellings):
+        return Reading(cells, values)
     parts = pl.concat(_take_apart(cells.gather(rows[b])) for b in blocks(len(rows), 30_000))
     is_number = parts["digits"].is_not_null().to_numpy()
     is_stray = ~is_number & ~parts["missing"].to_numpy()

@@ -115,7 +115,7 @@ def _read_text(text: bytes, name: str, options: ReadOptions, *, preview: bool, t
     if options.separator is None and options.header_row is None and _is_bayon(text):
         from explorer.data.documents.bayon import read_bayon
 
-        return read_bayon(text.decode(), title)
+        return replace(read_bayon(text.decode(), title), asked=options)
     separator = options.separator or declared_separator(text) or find_separator(text)
     grid = split_text(text, separator)
     header = find_header(grid, options.header_row)

@@ -27,20 +27,27 @@ def declared_separator(text: bytes) -> str | None:
 def find_separator(text: bytes) -> str:
     """The separator that gives the most even rows and the cleanest cells."""
     sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or _SAMPLE_BYTES * 16]
-    scores = {mark: _score(text, mark) for mark in SEPARATORS if mark.encode() in sample}
-    best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
-    return best if scores.get(best) else NO_SEPARATOR
+    best, best_score = NO_SEPARATOR, 0.0
+    for mark in SEPARATORS:
+        # Spaces must win clearly: they also split "New York" and "12 kg".
+        weight = 0.7 if mark == " " else 1
+        if weight > best_score and mark.encode() in sample:
+            score = weight * _score(text, mark)
+            if score > best_score:
+                best, best_score = mark, score
+    return best
 
 
 def _score(text: bytes, separator: str) -> float:
+    """From 0 to 1."""
     rows: list[list[str]] = []
     for record in islice(records(text, separator), HEAD_ROWS):
         if record.cells in ([], [""]) or record.cells[0].startswith("# "):
             continue
         # A long preamble counts as no more than a short one.
-        if len(record.cells) == 1 and len(rows) == 2 == sum(map(len, rows)):
-            if shape_of(record.cells[0]) is Shape.WORD:
-                continue
+        in_preamble = len(record.cells) == 1 and len(rows) == 2 == sum(map(len, rows))
+        if in_preamble and shape_of(record.cells[0]) is Shape.WORD:
+            continue
         rows.append(record.cells)
         if len(rows) >= _SAMPLE_ROWS or (record.end > _SAMPLE_BYTES and len(rows) > 10):
             break
@@ -71,10 +78,7 @@ def _score(text: bytes, separator: str) -> float:
         1 if shape is not Shape.WORD else 0.1 if _LEFTOVER.search(cell) else 0.8
         for cell, shape in zip(cells, shapes, strict=True)
     )
-    # Spaces must win clearly: they also split "New York" and "12 kg".
-    return (
-        (evenness + len(split) / len(rows)) * clean / len(cells) * (0.7 if separator == " " else 1)
-    )
+    return (evenness + len(split) / len(rows)) / 2 * clean / len(cells)
 
 
 def _is_one_column_of_numbers(rows: list[list[str]]) -> bool:

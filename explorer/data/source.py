@@ -56,11 +56,13 @@ def to_utf8(data: bytes, encoding: str | None, name: str, *, whole: bool) -> tup
     try:
         "".encode(encoding)  # Refuses codecs such as base64 too.
         decoder = codecs.getincrementaldecoder(encoding)()
+        codec = codecs.lookup(encoding).name
         for start in range(0, len(data), _BLOCK):
             checkpoint("Reading", 0.1 * start / len(data))
             end = start + _BLOCK
             block = decoder.decode(data[start:end], whole and end >= len(data))
-            text.write((block if start else block.lstrip("\ufeff")).encode())
+            if codec != "utf-8":
+                text.write(block.encode())
     except LookupError as error:
         raise InputError(
             f"There is no encoding named {encoding}. Use one such as {', '.join(ENCODINGS)}."
@@ -69,4 +71,4 @@ def to_utf8(data: bytes, encoding: str | None, name: str, *, whole: bool) -> tup
         raise InputError(
             f"{name} is not {encoding} text throughout. Choose its encoding, or save it as UTF-8."
         ) from error
-    return text.getvalue(), codecs.lookup(encoding).name
+    return (data if codec == "utf-8" else text.getvalue()).removeprefix(codecs.BOM_UTF8), codec

@@ -4,6 +4,7 @@
 with one row to a line, go through Polars, which gives the same cells much faster.
 """
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from explorer.arrays import Ints
 from explorer.data.limits import MAX_COLUMNS, check_shape
 from explorer.data.spelling import Shape, shape_of
 from explorer.monitor import checkpoint
+from explorer.parallel import parallel_map
 
 HEAD_ROWS = 300  # how far down the header is looked for
 STRETCH_BYTES = 1 << 22
@@ -47,16 +49,22 @@ class Record:
 
 def records(text: bytes, separator: str, start: int = 0) -> Iterator[Record]:
     """The rows from byte `start` on. A quote that does not enclose a whole cell is just text."""
-    field = _field_pattern(separator)
+    field, regular = _field_pattern(separator), re.compile(_regular_pattern(separator))
     while start < len(text):
         line = _LINE.match(text, start)
         assert line is not None
-        if b'"' in line[1]:
+        if b'"' not in line[1]:
+            record = Record(_split_plain(line[1], separator), 1, line.end())
+        elif (
+            separator != " "
+            and len(line[1]) < 100_000
+            and regular.fullmatch(row := line[1].decode())
+        ):
+            record = Record(next(csv.reader([row], delimiter=separator)), 1, line.end())
+        else:
             record = _quoted_record(text, start, field)
             if record.lines > 1 and _swallows_rows(text[start : record.end], separator):
                 record = Record(_quoted_record(line[1], 0, field).cells, 1, line.end())
-        else:
-            record = Record(_split_plain(line[1], separator), 1, line.end())
         check_shape(1, len(record.cells))
         yield record
         start = record.end
@@ -98,13 +106,10 @@ def _quoted_record(text: bytes, start: int, field: re.Pattern[bytes]) -> Record:
 
 def _swallows_rows(span: bytes, separator: str) -> bool:
     """Whether two stray quotes, such as ditto marks, only seem to enclose a multi-line cell."""
-    width = None
-    for line in span.splitlines():
-        cells = _split_plain(line, separator)
-        width = width or len(cells)
-        if len(cells) != width or width < 2 or Shape.NUMBER not in map(shape_of, cells):
-            return False
-    return True
+    first, *rest = (_split_plain(line, separator) for line in span.splitlines())
+    if len(first) < 2 or any(len(cells) != len(first) for cells in rest):
+        return False
+    return all(Shape.NUMBER in map(shape_of, cells) for cells in (first, *rest))
 
 
 def split_text(text: bytes, separator: str) -> Grid:
@@ -112,23 +117,34 @@ def split_text(text: bytes, separator: str) -> Grid:
     widths = Counter(len(record.cells) for record in head)
     usual = max(widths, key=lambda width: width * widths[width])
     width = max(1, *(width for width in widths if width <= 2 * usual + 10))
-    check_shape(_count(text, b"\n") or _count(text, b"\r"), width)
+    start = head[-1].end
+    stretches = []
+    while start < len(text):
+        stretches.append((start, text.find(b"\n", start + STRETCH_BYTES) + 1 or len(text)))
+        start = stretches[-1][1]
+    line_counts = parallel_map(lambda stretch: _count_lines(text, *stretch), stretches)
+    check_shape(len(head) + sum(line_counts), width)
+
+    def quickly(index: int) -> pl.DataFrame | None:
+        checkpoint("Reading", 0.1 + 0.6 * index / len(stretches))
+        frame = _split_regular(text[slice(*stretches[index])], separator, width)
+        return frame if frame is not None and frame.height == line_counts[index] else None
 
     frames, spans = [_frame(head, width)], [np.array([record.lines for record in head])]
     start = head[-1].end
-    while start < len(text):
-        checkpoint("Reading", 0.1 + 0.6 * start / len(text))
-        end = text.find(b"\n", start + STRETCH_BYTES) + 1 or len(text)
-        if (frame := _split_regular(text[start:end], separator, width)) is not None:
+    regular = parallel_map(quickly, range(len(stretches)))
+    for (first, end), frame in zip(stretches, regular, strict=True):
+        # A cell with a line break in it may reach into the next stretch.
+        if frame is not None and start == first:
             frames.append(frame)
-            spans.append(np.ones(frame.height, np.int64))
+            spans.append(np.ones(frame.height, np.int32))
             start = end
-            continue
-        for batch in _batches(records(text, separator, start), end, width):
-            checkpoint("Reading", 0.1 + 0.6 * start / len(text))
-            frames.append(_frame(batch, width))
-            spans.append(np.array([record.lines for record in batch]))
-            start = batch[-1].end
+        elif start < end:
+            for batch in _batches(records(text, separator, start), end, width):
+                checkpoint("Reading", 0.1 + 0.6 * start / len(text))
+                frames.append(_frame(batch, width))
+                spans.append(np.array([record.lines for record in batch]))
+                start = batch[-1].end
 
     cells = pl.concat(frames, how="diagonal", rechunk=False)
     surplus = cells.drop_in_place("surplus") if "surplus" in cells.columns else None
@@ -142,10 +158,10 @@ def _first_records(text: bytes, separator: str) -> Iterator[Record]:
         yield record
 
 
-def _count(text: bytes, byte: bytes) -> int:
-    codes = np.frombuffer(text, np.uint8)
-    starts = range(0, len(codes), 1 << 20)
-    return sum(int(np.count_nonzero(codes[at : at + (1 << 20)] == byte[0])) for at in starts)
+def _count_lines(text: bytes, start: int, end: int) -> int:
+    codes = np.frombuffer(text, np.uint8, end - start, start)
+    breaks = np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r"))
+    return int(breaks) + (text[end - 1] not in b"\r\n")
 
 
 def _batches(rows: Iterator[Record], end: int, width: int) -> Iterator[list[Record]]:
@@ -173,34 +189,39 @@ def _frame(batch: list[Record], width: int) -> pl.DataFrame:
 
 def _split_regular(stretch: bytes, separator: str, width: int) -> pl.DataFrame | None:
     """The stretch's cells, or None if it needs the care of `records`."""
-    if not separator.isascii():
+    if not separator.isascii() or separator.isdigit():
         return None
-    if separator == " " or b'"' in stretch or b"\r" in stretch:
+    if b"\r" in stretch:
+        codes = np.frombuffer(stretch + b" ", np.uint8)
+        if np.any(codes[np.flatnonzero(codes == ord("\r")) + 1] != ord("\n")):
+            return None
+    if separator == " ":
         text = pl.Series([stretch.decode()])
-        if separator == " ":
-            if text.str.contains(r'["\x1c-\x1f]|\r[^\n]|[\s--[ \t\r\n]]').item():
-                return None
-            if text.str.contains(r"(?m)\t|  |^ | \r?$").item():
-                text = text.str.replace_all(r"[ \t]+", " ").str.replace_all(r"(?mR)^ | $", "")
-                stretch = text.item().encode()
-        elif not text.str.contains(_regular_pattern(separator)).item():
+        if text.str.contains(r'["\x1c-\x1f]|[\s--[ \t\r\n]]').item():
+            return None
+        if text.str.contains(r"(?m)\t|  |^ | \r?$").item():
+            text = text.str.replace_all(r"[ \t]{2,}|\t", " ").str.replace_all(r"(?mR)^ | $", "")
+            stretch = text.item().encode()
+    elif b'"' in stretch:
+        text = pl.Series([stretch]).cast(pl.String)
+        if not text.str.contains(rf"\A{_regular_pattern(separator)}\z").item():
             return None
     names = [str(index) for index in range(width)]
-    header = separator.join(f'"{name}"' for name in names).encode() + b"\n"
+    header = separator.join(names).encode() + b"\n"
     try:
-        frame = pl.read_csv(
+        return pl.read_csv(
             header + stretch,
             separator=separator,
+            quote_char='"' if b'"' in stretch else None,
             schema=dict.fromkeys(names, pl.String),
             truncate_ragged_lines=False,
         )
     except pl.exceptions.PolarsError:
         return None
-    lines = _count(stretch, b"\n") + (not stretch.endswith(b"\n"))
-    return frame if frame.height == lines else None
 
 
 def _regular_pattern(separator: str) -> str:
-    mark = f"\\x{ord(separator):02x}"
-    cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"\r\n{mark}]*)'
-    return rf"\A(?:{cell}(?:{mark}|\r?\n))*{cell}\z"
+    """Lines whose quotes all enclose whole cells, with no line break inside."""
+    mark = f"\\U{ord(separator):08x}"
+    cell = rf'(?:"[^"\r\n]*(?:""[^"\r\n]*)*"|[^"\r\n{mark}]*)'
+    return rf"{cell}(?:(?:{mark}|\r?\n){cell})*"

@@ -44,7 +44,8 @@ def find_totals(
     for row in {0, last} - labels.keys():
         others = is_data.copy()
         others[row] = False
-        stated, matches = _matches(columns, row, slice(count), others, fewest=4, tolerance=1e-9)
+        some = columns[-4:] if count > 10_000 else columns
+        stated, matches = _matches(some, row, slice(count), others, fewest=4, tolerance=1e-9)
         if matches >= max(2, stated / 2):
             totals.add(row)
     return sorted(totals) if len(totals) < count else []
@@ -59,6 +60,11 @@ def _labels(cells: pl.DataFrame, strays: dict[int, Ints]) -> dict[int, tuple[int
             continue
         texts = cells.to_series(column)
         rows = strays.get(column)
+        # A long table is searched throughout only if it ends, as subtotals do, in such a row.
+        if rows is None and len(texts) > 100_000:
+            ends = pl.concat([texts.head(5000), texts.tail(5000)])
+            if not ends.str.contains(f"{_PERHAPS}|{_SUMMARY}").any():
+                continue
         if rows is None:
             rows = (texts.str.len_bytes() < 60).arg_true().to_numpy()
         short = texts if len(rows) == len(texts) else texts.gather(rows)
