@@ -1,123 +1,186 @@
-"""The Hessian as its sparse factor S, for when each row is near too many exemplars to form SᵀS."""
+"""Kernel columns as a sparse matrix, for when each row is near very many exemplars.
+
+Forming H = SᵀS would then cost more than multiplying by S and Sᵀ in turn, so S stands for it.
+"""
+
+import math
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.hessian import Hessian, Sparse
+from explorer.core.convex.hessian import Hessian, Sparse, dot
 from explorer.core.convex.kernel import compiled
 from explorer.core.convex.simd import any_within, decay, store
 from explorer.core.convex.sums import WIDTH, Lanes, fill, new_lanes, squares
-from explorer.core.convex.tree import Nodes, Subset, Tree, find_near
+from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches
+from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
-LEAST_SHARE = 1e-5
+MOST_STORED = 10_000_000  # entries of a whole kernel
+LEAST_SHARE = 2e-4
 ENTRIES_PER_ROW = 300
 ENTRY_RANGE = 8_000_000, 30_000_000
+PROBES = 64
+
+
+def stored_kernel(tree: Tree, s: float, depth: float) -> Sparse | None:
+    """All kernels over exp(-depth). None if there are too many."""
+    rows, count = tree.everything, len(tree.points)
+    floors, unused = np.full(count, math.exp(-depth)), np.zeros(count)
+    if count * count > MOST_STORED:
+        probes = tree.subset(_probes(count))
+        entries = _columns(tree, probes, rows, s, depth, floors, unused, unused).starts[-1]
+        if entries * count > MOST_STORED * len(probes.rows):
+            return None
+    return _columns(tree, rows, rows, s, depth, floors, unused, unused)
+
+
+def multiply(matrix: Sparse, vector: Floats) -> Floats:
+    """matrixᵀ vector."""
+    result = np.empty(len(matrix.starts) - 1)
+    in_batches(
+        lambda part: _multiply(matrix, part.start or 0, vector, result[part]),
+        np.diff(matrix.starts),
+    )
+    return result
 
 
 def factored_hessian(
     tree: Tree,
     variables: Subset,
-    sample: Subset,
-    roots: Floats,
     weights: Floats,
-    pulls: Floats,
-    mixture: Floats,
+    sample: Subset,
+    masses: Floats,
+    z: Floats,
     s: float,
     depth: float,
+    stored: Sparse | None,
 ) -> Hessian:
-    """Keep the entries that are the largest shares of an exemplar's gradient or a row's mixture.
+    """Keep the entries of S that are a fair share of an exemplar's gradient or of a row's z.
 
-    `weights` are those of the variables; `roots`, `pulls` and `mixture` are of the sample's rows.
+    `masses` and `z` are those of the sample, which is all rows if the kernel is `stored`.
     """
-    scale, count = 0.5 / (s * s), len(variables.rows)
-    by_row = np.column_stack((roots, pulls, 1 / mixture))
+    count, least = len(variables.rows), LEAST_SHARE
 
-    def collect(
-        rows: Ints, weights: Floats, groups: Ints, least: float
-    ) -> tuple[Ints, Ints, Floats]:
-        room = (WIDTH, len(roots) + 1)
-        work = (
-            new_lanes(tree),
-            np.empty(len(roots), np.int64),
-            np.empty(WIDTH),
-            np.empty(room, np.int32),
-            np.empty(room),
-        )
-        lengths = np.zeros(groups[-1, 1] - groups[0, 0], np.int64)
-        # Only the pages that get filled take memory.
-        indices, values = (
-            np.empty(len(lengths) * len(roots), np.int32),
-            np.empty(len(lengths) * len(roots)),
-        )
-        filled = _collect(
-            tree.nodes,
-            rows,
-            weights,
-            groups,
-            sample,
-            by_row,
-            scale,
-            depth / scale,
-            least,
-            *work,
-            lengths,
-            indices,
-            values,
-        )
-        return lengths, indices[:filled].copy(), values[:filled].copy()
+    def thresholds() -> tuple[Floats, Floats]:
+        # Being under 1, the first always lets a row keep its own entry.
+        return np.minimum(least * z / masses, 0.5), 1 / (least * z)
 
-    least, budget = LEAST_SHARE, np.clip(ENTRIES_PER_ROW * len(roots), *ENTRY_RANGE)
-    if count * len(roots) > budget:
-        probe = np.linspace(0, count - 1, min(count, tree.leaf_rows)).astype(np.int64)
-        lengths, indices, values = collect(
-            variables.rows[probe], weights[probe], np.array([[0, len(probe)]]), least
+    budget = np.clip(ENTRIES_PER_ROW * len(z), *ENTRY_RANGE)
+    if not stored and count * len(z) > budget:
+        some = _probes(count)
+        probes = tree.subset(variables.rows[some])
+        starts, rows, kernels = _columns(
+            tree, probes, sample, s, depth, *thresholds(), weights[some]
         )
-        shares = (
-            values
-            / roots[indices]
-            * np.maximum(pulls[indices], weights[probe].repeat(lengths) / mixture[indices])
-        )
-        if len(shares) > (room := int(budget * len(probe) / count)):
+        shares = kernels * np.maximum(masses[rows], weights[some].repeat(np.diff(starts))) / z[rows]
+        if len(shares) > (room := 1 + int(budget * len(some) / count)):
             least = float(np.partition(shares, -room)[-room])
 
-    groups = tree.groups(variables, tree.leaf_rows)
-    batches = blocks(len(groups), max(1, min(len(groups) // 4, 30_000 // len(roots))))
-    parts = parallel_map(
-        lambda batch: collect(variables.rows, weights, groups[batch], least), batches
-    )
-    lengths, indices, values = map(np.concatenate, zip(*parts, strict=True))
-    del parts
-    matrix = Sparse(np.concatenate(([0], lengths.cumsum())), indices, values)
-    norms = np.empty(count)
-    _normalise(matrix, norms)
-    variable_at = np.full(len(roots), -1)
+    if stored:
+        source, columns = stored, variables.rows
+        matrix = Sparse(np.zeros(count + 1, np.int64), *map(np.empty_like, stored[1:]))
+    else:
+        source, columns = (
+            _columns(tree, variables, sample, s, depth, *thresholds(), weights),
+            np.arange(count),
+        )
+        matrix = Sparse(np.zeros(count + 1, np.int64), *source[1:])
+    norms, by_row = np.empty(count), (*thresholds(), np.sqrt(masses) / z)
+    for part in blocks(count, 1 + int(5e6 * count / source.starts[-1])):
+        checkpoint()
+        _scale(source, columns, part.start, part.stop, weights, *by_row, matrix, norms)
+    variable_at = np.full(len(z), -1)
     variable_at[sample.rows.searchsorted(variables.rows)] = np.arange(count)
     return Hessian(matrix, matrix, norms, variable_at)
 
 
+def _probes(count: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, PROBES)).astype(np.int64)
+
+
+def _columns(
+    tree: Tree,
+    columns: Subset,
+    rows: Subset,
+    s: float,
+    depth: float,
+    floors: Floats,
+    gains: Floats,
+    weights: Floats,
+) -> Sparse:
+    """The kernels that reach their row's floor, or 1 when multiplied by its gain and their weight."""
+    scale, count, groups = 0.5 / (s * s), len(rows.rows), tree.groups(columns)
+    lengths = np.zeros(len(columns.rows), np.int64)
+
+    def collect(batch: slice) -> tuple[Ints, Floats]:
+        some, shape = groups[batch], (WIDTH, count + 1)
+        work = new_lanes(tree), np.empty(count, np.int64), np.empty(WIDTH)
+        room = (some[-1, 1] - some[0, 0]) * count
+        indices, values = np.empty(room, np.int32), np.empty(room)
+        out = np.empty(shape, np.int32), np.empty(shape), lengths, indices, values
+        keep = floors, gains, weights
+        filled = _collect(
+            tree.nodes, columns.rows, some, rows, scale, depth / scale, *keep, *work, *out
+        )
+        if filled == room:
+            return indices, values
+        return indices[:filled].copy(), values[:filled].copy()
+
+    size = min(len(groups) // 6, 500_000 // (count * (20 + tree.points.shape[1])))
+    parts = parallel_map(collect, blocks(len(groups), max(size, 1)))
+    indices, values = map(np.concatenate, zip(*parts, strict=True))
+    return Sparse(np.concatenate(([0], lengths.cumsum())), indices, values)
+
+
 @compiled
-def _normalise(matrix: Sparse, norms: Floats) -> None:
-    for j in range(len(norms)):
-        column, square = matrix.values[matrix.starts[j] : matrix.starts[j + 1]], 0.0
+def _multiply(matrix: Sparse, first: int, vector: Floats, result: Floats) -> None:
+    for j in range(len(result)):
+        result[j] = dot(matrix, first + j, vector)
+
+
+@compiled
+def _scale(
+    source: Sparse,
+    columns: Ints,
+    first: int,
+    last: int,
+    weights: Floats,
+    floors: Floats,
+    gains: Floats,
+    roots: Floats,
+    matrix: Sparse,
+    norms: Floats,
+) -> None:
+    """Turn columns of kernels into columns of S with unit length. The two may share their arrays."""
+    for j in range(first, last):
+        filled, weight = matrix.starts[j], weights[j]
+        begin, end = source.starts[columns[j]], source.starts[columns[j] + 1]
+        for entry in range(np.uint64(begin), np.uint64(end)):
+            row, kernel = np.uint32(source.indices[entry]), source.values[entry]
+            matrix.indices[np.uint64(filled)] = row
+            matrix.values[np.uint64(filled)] = kernel * roots[row]
+            filled += (kernel >= floors[row]) | (kernel * gains[row] * weight >= 1)
+        column, square = matrix.values[matrix.starts[j] : filled], 0.0
         for i in range(len(column)):
             square += column[i] * column[i]
-        norms[j] = square**0.5
+        matrix.starts[j + 1], norms[j] = filled, math.sqrt(square)
+        inverse = 1 / norms[j]
         for i in range(len(column)):
-            column[i] /= norms[j]
+            column[i] *= inverse
 
 
 @compiled
 def _collect(
     nodes: Nodes,
-    rows: Ints,
-    weights: Floats,
+    columns: Ints,
     groups: Ints,
-    sample: Subset,
-    by_row: Floats,
+    rows: Subset,
     scale: float,
     reach: float,
-    least: float,
+    floors: Floats,
+    gains: Floats,
+    weights: Floats,
     lanes: Lanes,
     found: Ints,
     kernels: Floats,
@@ -127,32 +190,30 @@ def _collect(
     indices: Ints,
     values: Floats,
 ) -> int:
-    """Write the columns of S for some groups of variables, end to end. Gives the entries written."""
+    """Write the columns of some groups end to end. Gives the number of entries."""
     filled = 0
     for group in range(len(groups)):
         first, last = groups[group, 0], groups[group, 1]
-        vectors = fill(lanes, nodes.points, rows[first:last])
-        count = find_near(nodes, sample, lanes.box, reach, found)
+        vectors = fill(lanes, nodes.points, columns[first:last])
+        count = find_near(nodes, rows, lanes.box, reach, found)
         for vector in range(vectors):
             begin = first + vector * WIDTH
-            width = WIDTH if begin + WIDTH < last else last - begin
-            own_weights, own_lengths = weights[begin:], lengths[begin - groups[0, 0] :]
+            end = begin + WIDTH if begin + WIDTH < last else last
+            own_weights, own_lengths = weights[begin:end], lengths[begin:end]
             for member in found[:count]:
-                distances = squares(lanes.values, vector, nodes.points[sample.rows[member]])
+                distances = squares(lanes.values, vector, nodes.points[rows.rows[member]], reach)
                 if any_within(distances, reach):
                     store(kernels, 0, decay(distances * scale))
-                    root, pull, ratio = by_row[member, 0], by_row[member, 1], by_row[member, 2]
-                    for lane in range(width):
+                    floor, gain = floors[member], gains[member]
+                    for lane in range(len(own_lengths)):
                         kernel, place = kernels[lane], np.uint64(own_lengths[lane])
-                        lane_indices[lane, place], lane_values[lane, place] = member, kernel * root
-                        # A row's own entry is always kept.
-                        own_lengths[lane] += (
-                            (kernel * pull >= least)
-                            | (kernel * own_weights[lane] * ratio >= least)
-                            | (kernel > 0.99)
+                        lane_indices[lane, place], lane_values[lane, place] = member, kernel
+                        own_lengths[lane] += (kernel >= floor) | (
+                            kernel * gain * own_weights[lane] >= 1
                         )
-            for lane in range(width):
+            for lane in range(len(own_lengths)):
+                to_indices, to_values = indices[filled:], values[filled:]
                 for i in range(own_lengths[lane]):
-                    indices[filled], values[filled] = lane_indices[lane, i], lane_values[lane, i]
-                    filled += 1
+                    to_indices[i], to_values[i] = lane_indices[lane, i], lane_values[lane, i]
+                filled += own_lengths[lane]
     return filled

@@ -13,10 +13,13 @@ from explorer.core.convex.kernel import compiled
 from explorer.core.convex.simd import decay, load, store, total, zeros
 from explorer.core.convex.sums import kernel_sums
 from explorer.core.convex.tree import Tree, in_batches, sizes
+from explorer.monitor import checkpoint
 
-WINDOW = 20  # the nodes that a row touches along each column
-SPACING = 0.465  # in units of s; it balances aliasing against the window's truncation
-GRID_ERROR = 1e-8  # bounds the error of a sum, as a share of the largest sum
+Slices = tuple[slice, ...]
+
+WINDOW = 16  # the nodes that a row touches along each column
+SPACING = 0.52  # in units of s; it balances aliasing against the window's truncation
+ERROR_PER_COLUMN = 1.3e-7  # bounds the error of a sum, as a share of the largest sum
 
 
 class Grid:
@@ -25,18 +28,19 @@ class Grid:
     def __init__(self, tree: Tree, s: float) -> None:
         self._tree, self._s = tree, s
         columns = tree.points.shape[1]
+        self.error = ERROR_PER_COLUMN * columns
         # Few binary digits, so that multiples of the spacing are exact even far from the origin.
         fraction, exponent = math.frexp(SPACING * s)
-        self._spacing = math.ldexp(round(fraction * 256), exponent - 8)
+        self._spacing = math.ldexp(round(fraction * 1024), exponent - 10)
         self._steps = self._spacing / s * (np.arange(WINDOW) - (WINDOW // 2 - 1))
         corners = np.floor(tree.boxes / self._spacing)
         rows = sizes(tree.everything.spans)
         shapes = np.minimum(corners[:, 1] - corners[:, 0] + WINDOW, 1e9)
         volumes = shapes.prod(axis=1)
-        costs = rows * (40.0 * columns + WINDOW**columns / 10) + volumes
+        costs = rows * (30.0 * columns + WINDOW**columns / 6) + volumes
         neighbours = rows * (2 * WINDOW / (shapes + WINDOW)).prod(axis=1)
-        worthwhile = (costs < rows * (200 + neighbours)) & (abs(corners).max(axis=(1, 2)) < 2.0**44)
-        nodes = tree.largest(worthwhile & (costs < 4e6) & (volumes < 40 * rows + WINDOW**3 * 4))
+        worthwhile = (costs < rows * (200 + neighbours)) & (abs(corners).max(axis=(1, 2)) < 2.0**42)
+        nodes = tree.largest(worthwhile & (costs < 8e6) & (volumes < 40 * rows + 50_000))
         patches, scattered = nodes[worthwhile[nodes]], ~worthwhile[nodes]
 
         self._spans, self._costs = tree.everything.spans[patches], costs[patches]
@@ -47,6 +51,7 @@ class Grid:
         )
         self._low[:, -columns:] = corners[patches, 0] - (WINDOW // 2 - 1)
         self._high[:, -columns:] = corners[patches, 1] + (WINDOW // 2 + 1)
+        self._overlaps = [self._overlaps_of(patch) for patch in range(len(patches))]
         is_scattered = np.repeat(scattered, rows[nodes])
         self._scattered = tree.subset(is_scattered.nonzero()[0])
         self._gridded = tree.subset((~is_scattered).nonzero()[0])
@@ -64,11 +69,7 @@ class Grid:
         def read(part: slice) -> None:
             for patch in patches[part]:
                 lattice = np.zeros_like(lattices[patch])
-                starts, stops = np.maximum(low, low[patch]), np.minimum(high, high[patch])
-                for other in (starts < stops).all(axis=1).nonzero()[0]:
-                    shared = np.array([starts[other], stops[other]])
-                    here = tuple(map(slice, *(shared - low[patch]).tolist()))
-                    there = tuple(map(slice, *(shared - low[other]).tolist()))
+                for other, here, there in self._overlaps[patch]:
                     lattice[here] += lattices[other][there]
                 self._transfer(patch, sums, lattice, spreading=False)
 
@@ -83,6 +84,18 @@ class Grid:
                 tree, gridded, scattered, weights[scattered.rows], self._s, depth
             )
         return sums
+
+    def _overlaps_of(self, patch: int) -> list[tuple[int, Slices, Slices]]:
+        """Each patch that shares nodes with this one, and those nodes in this lattice and in that."""
+        checkpoint()
+        low, high = self._low, self._high
+        shared = np.stack((np.maximum(low, low[patch]), np.minimum(high, high[patch])), axis=1)
+        others = (shared[:, 0] < shared[:, 1]).all(axis=1).nonzero()[0]
+        heres, theres = shared[others] - low[patch], shared[others] - low[others, None]
+        return [
+            (other, tuple(map(slice, *here)), tuple(map(slice, *there)))
+            for other, here, there in zip(others, heres.tolist(), theres.tolist(), strict=True)
+        ]
 
     def _transfer(self, patch: int, values: Floats, lattice: Floats, *, spreading: bool) -> None:
         rows = slice(*self._spans[patch])
@@ -107,7 +120,7 @@ def _transfer(
     columns, height, width = points.shape[1], lattice.shape[1], lattice.shape[2]
     factor = (spacing / s * math.sqrt(2 / math.pi)) ** float(columns)
     for row in range(len(points)):
-        corner, window = 0, zeros(WINDOW)
+        corner, window = 0, zeros(lattice, WINDOW)
         for k in range(columns):
             axis = 3 - columns + k
             if k:
@@ -116,7 +129,7 @@ def _transfer(
             corner = corner * lattice.shape[axis] + node - (WINDOW // 2 - 1) - low[axis]
             offsets = load(steps, 0, WINDOW) - (points[row, k] - node * spacing) / s
             window = decay(offsets * offsets)
-        weighted, gathered = window * values[row], zeros(WINDOW)
+        weighted, gathered = window * values[row], zeros(lattice, WINDOW)
         for a in range(WINDOW if columns > 2 else 1):
             for b in range(WINDOW if columns > 1 else 1):
                 start, share = corner + (a * height + b) * width, windows[0, a] * windows[1, b]

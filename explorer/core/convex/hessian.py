@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.kernel import compiled
+from explorer.core.convex.kernel import compiled, subroutine
 from explorer.core.convex.simd import any_within, decay, load, store, total, zeros
 from explorer.core.convex.sums import WIDTH, Lanes, aligned, fill, new_lanes, squares
 from explorer.core.convex.tree import Subset, Tree, find_near, in_batches, separation, sizes
 
-BLOCK_VARIABLES = 96
+BLOCK_VARIABLES = 160
+MOST_NEIGHBOURS = 600  # variables near the average row
 MOST_ENTRIES = 16_000_000
 NEGLIGIBLE = 1e-6  # a correlation
 
@@ -36,13 +37,21 @@ class Hessian(NamedTuple):
     variable_at: Ints  # the variable that each index of `right` stands for, or -1
 
 
+@subroutine
+def dot(matrix: Sparse, column: int, vector: Floats) -> float:
+    result = 0.0
+    for entry in range(np.uint64(matrix.starts[column]), np.uint64(matrix.starts[column + 1])):
+        result += matrix.values[entry] * vector[np.uint32(matrix.indices[entry])]
+    return result
+
+
 def explicit_hessian(
     tree: Tree, variables: Subset, sample: Subset, roots: Floats, s: float, depth: float
 ) -> Hessian | None:
     """Sum dense blocks, one for each region. None if they would be too large."""
     scale, count = 0.5 / (s * s), len(variables.rows)
     rows = sizes(sample.spans)
-    few = (sizes(variables.spans) <= BLOCK_VARIABLES) & (rows <= max(1000, len(roots) // 16))
+    few = (sizes(variables.spans) <= BLOCK_VARIABLES) & (rows <= max(3000, len(roots) // 16))
     regions = tree.largest(few | (rows <= tree.leaf_rows))
     regions = regions[rows[regions] > 0]
     found, members, entries = np.empty(count, np.int64), [], 0
@@ -52,10 +61,10 @@ def explicit_hessian(
         if entries > MOST_ENTRIES:
             return None
     widths = np.array([len(near) for near in members])
-    if (rows[regions] @ widths**2.0) > LIMIT * (rows[regions] @ widths) + 1e8:
+    if (rows[regions] @ widths**2.0) > MOST_NEIGHBOURS * (rows[regions] @ widths) + 1e8:
         return None
 
-    groups = tree.groups(sample, tree.leaf_rows)
+    groups = tree.groups(sample)
     firsts, lasts = groups[:, 0].searchsorted(sample.spans[regions].T)
     values, offsets = np.zeros(entries), np.concatenate(([0], (widths**2).cumsum()))
     group_costs = tree.leaf_rows * widths * (1 + widths / 25 + tree.points.shape[1] / 12)
@@ -81,9 +90,6 @@ def explicit_hessian(
         in_batches(add, (stops - firsts) * group_costs)
         firsts = stops
     return _assembled(np.concatenate(members), widths, values, offsets, count)
-
-
-LIMIT = 600
 
 
 def _assembled(members: Ints, widths: Ints, values: Floats, offsets: Ints, count: int) -> Hessian:
@@ -129,7 +135,10 @@ def _add_products(
             point, reached = points[near[member]], False
             if separation(point, point, lanes.box) <= reach:
                 for vector in range(vectors):
-                    distances, column = squares(lanes.values, vector, point), zeros(WIDTH)
+                    distances, column = (
+                        squares(lanes.values, vector, point, reach),
+                        zeros(table, WIDTH),
+                    )
                     if any_within(distances, reach):
                         reached = True
                         root = load(table, spare * stride + vector * WIDTH, WIDTH)
@@ -141,11 +150,11 @@ def _add_products(
         for column_index in range(count, (count + 3) & -4):
             kept[column_index] = 0
             for vector in range(vectors):
-                store(table, column_index * stride + vector * WIDTH, zeros(WIDTH))
+                store(table, column_index * stride + vector * WIDTH, zeros(table, WIDTH))
         # Tiles of 4 × 2 products stay in registers.
         for a in range(0, count, 4):
             for b in range(0, a + 4, 2):
-                p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros(4)
+                p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros(table, 4)
                 for i in range(0, last - first, 4):
                     p, q = load(table, b * stride + i, 4), load(table, (b + 1) * stride + i, 4)
                     x0, x1 = load(table, a * stride + i, 4), load(table, (a + 1) * stride + i, 4)

@@ -1,12 +1,13 @@
 """The certified solver: Newton steps on a few rows, adding those whose gradient asks for it.
 
-It minimises Σπ - Σ mass log z over π ≥ 0, whose optimum sums to 1. There every z is at least its
+It maximises Σ mass log z - Σπ over π ≥ 0, whose optimum sums to 1. There every z is at least its
 row's own mass, so below that the logarithm is continued by a parabola: a step that strands a row
 then has a finite cost, and the next step mends it.
 """
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +18,21 @@ from explorer.core.convex.pricing import Pricer
 from explorer.core.convex.quadratic import minimise
 from explorer.core.convex.step import Iterate
 from explorer.core.convex.sums import kernel_sums
-from explorer.core.convex.thinning import thin
-from explorer.core.convex.tree import Subset, Tree
+from explorer.core.convex.thinning import kept_by, thin
+from explorer.core.convex.tree import NARROW, Subset, Tree, sizes
 
-SAMPLE_DENSITY = 1000  # rows in the Hessian for each kernel's volume
-TUNE = dict(radius=0.7, power=0.0, force=0.01, dual=1, cap=1.0, start=2.0, merge=0.0)
-LOG = None
+SAMPLE_DENSITY = 600  # rows in the Hessian for each kernel's volume
+STEP_ACCURACY = 0.03  # a step may leave this share of the mean slope
+
+
+class _Mixture(NamedTuple):
+    rows: Ints  # ascending
+    weights: Floats
+    z: Floats
+    floor: Floats  # z, or the row's mass if that is more
+    stranded: Ints  # the rows where it is
+    mean_log: float  # of the floor
+    objective: float
 
 
 class Newton:
@@ -30,112 +40,114 @@ class Newton:
 
     def __init__(self, tree: Tree, masses: Floats, s: float, tol: float) -> None:
         self._tree, self._masses, self._s, self._tol = tree, masses, s, tol
-        self._pricer = Pricer(tree, s, tol)
-        self._depth = -math.log(masses.min() * min(tol / 100, 1e-8))
+        self._pricer = Pricer(tree, s, tol, masses.min())
+        self._columns = tree.points.shape[1]
 
     def iterate(self, start: tuple[Ints, Floats] | None) -> Iterator[Iterate]:
         """Improve the mixture for as long as the caller asks."""
-        columns = self._tree.points.shape[1]
-        if start:
-            rows, weights = self._merged(*start, TUNE["merge"])
-        else:
-            spacing = min(math.sqrt(TUNE["start"] * max(columns, 2)), 6.0)
-            rows, weights = self._merged(self._tree.everything.rows, self._masses, spacing)
-        z = self._mixture(rows, weights)
+        rows, weights = start or self._cover()
+        self._pricer.expect(len(rows))
+        now = self._mixture(rows, weights, self._pricer.mixture(rows, weights))
         while True:
-            floor = np.maximum(z, self._masses)
-            pulls = (self._masses / floor) + (floor - z) / self._masses
-            gradient = self._pricer.price(pulls, rows)
-            yield self._certified(rows, weights, z, floor, gradient)
+            pulls = self._masses / now.floor
+            pulls[now.stranded] += 1 - now.z[now.stranded] / self._masses[now.stranded]
+            self._pricer.price(pulls, now.rows)
+            yield self._certified(now)
+            now = self._step(now, self._tree.subset(self._with_candidates(now.rows, pulls)))
 
-            variables = self._tree.subset(self._with_candidates(rows, gradient, pulls))
-            old = np.zeros(len(variables.rows))
-            old[variables.rows.searchsorted(rows)] = weights
-            slopes = 1 - gradient[variables.rows]
-            hessian = self._hessian(variables, old, floor, gradient)
-            off = np.abs(slopes[(old > 0) | (slopes < 0)])
-            new = minimise(
-                hessian, old, slopes, max(self._tol / 10, TUNE["force"] * min(1, off.mean()))
-            )
-            nnz = hessian.right.starts[-1], hessian.left is hessian.right
-            del hessian
-            target = self._mixture(variables.rows[new > 0], new[new > 0])
-            share = self._step_length(z, target, new.sum() - old.sum())
-            if LOG:
-                LOG(len(rows), len(old), share, nnz, int((z < self._masses).sum()), off.mean())
-            if share < 1:
-                new, target = old + share * (new - old), z + share * (target - z)
-            rows, weights, z = variables.rows[new > 0], new[new > 0], target
+    def _cover(self) -> tuple[Ints, Floats]:
+        """A few exemplars that leave no row far away."""
+        rows, scores = self._tree.everything.rows, self._masses
+        if self._columns > NARROW:
+            # Only central rows cover much here. Scaled up, the density is above the pricer's floor.
+            self._pricer.price(self._masses * len(rows), rows[:0])
+            scores = self._pricer.gradient
+        keepers = thin(self._tree, rows, scores, self._s * math.sqrt(min(max(self._columns, 2), 8)))
+        kept = kept_by(keepers)
+        return kept, np.bincount(keepers, self._masses)[kept]
 
-    def _mixture(self, rows: Ints, weights: Floats) -> Floats:
-        tree = self._tree
-        return kernel_sums(tree, tree.everything, tree.subset(rows), weights, self._s, self._depth)
-
-    def _merged(self, rows: Ints, weights: Floats, spacing: float) -> tuple[Ints, Floats]:
-        """Give the weights of rows within `spacing` widths of a heavier one to that one."""
-        kept, keepers = thin(self._tree, rows, weights, spacing * self._s)
-        return rows[kept], np.bincount(keepers, weights)
-
-    def _certified(
-        self, rows: Ints, weights: Floats, z: Floats, floor: Floats, gradient: Floats
-    ) -> Iterate:
-        """The mixture to report. A stranded row is given the weight that lifts z to its floor."""
-        stranded = (z < self._masses * (1 - self._tol / 10)).nonzero()[0]
+    def _mixture(self, rows: Ints, weights: Floats, z: Floats) -> _Mixture:
+        stranded, floor, penalty = (z < self._masses).nonzero()[0], z, 0.0
         if len(stranded):
-            lifts = floor[stranded] - z[stranded]
-            z = z + self._mixture(stranded, lifts)
-            rows, places = np.unique(np.concatenate((rows, stranded)), return_inverse=True)
-            weights = np.bincount(places, np.concatenate((weights, lifts)))
-        total = weights.sum()
-        mean_log = float(np.einsum("i,i", self._masses, np.log(z))) - math.log(total)
-        gap = math.log(total * self._pricer.largest) + 1e-11
-        return Iterate(rows, weights / total, mean_log, max(gap, 0.0))
+            floor, masses = np.maximum(z, self._masses), self._masses[stranded]
+            short = masses - z[stranded]
+            penalty = (short * (1 + short / masses / 2)).sum()
+        mean_log = float(np.einsum("i,i", self._masses, np.log(floor)))
+        used, objective = weights > 0, mean_log - penalty - weights.sum()
+        return _Mixture(rows[used], weights[used], z, floor, stranded, mean_log, objective)
 
-    def _with_candidates(self, rows: Ints, gradient: Floats, pulls: Floats) -> Ints:
-        wanted = gradient > 1 + self._tol / 4
+    def _certified(self, now: _Mixture) -> Iterate:
+        """The mixture to report. A stranded row is given the weight that lifts z to its floor."""
+        rows, weights, mean_log = now.rows, now.weights, now.mean_log
+        if len(now.stranded):
+            z = now.z
+            stranded = now.stranded[
+                z[now.stranded] < now.floor[now.stranded] * (1 - self._tol / 10)
+            ]
+            if len(stranded):
+                lifts = now.floor[stranded] - z[stranded]
+                z = z + self._pricer.mixture(stranded, lifts)
+                rows, places = np.unique(np.concatenate((rows, stranded)), return_inverse=True)
+                weights = np.bincount(places, np.concatenate((weights, lifts)))
+            mean_log = float(np.einsum("i,i", self._masses, np.log(z)))
+        total = weights.sum()
+        gap = math.log(total * self._pricer.largest) + 1e-11
+        return Iterate(rows, weights / total, mean_log - math.log(total), max(gap, 0.0))
+
+    def _with_candidates(self, rows: Ints, pulls: Floats) -> Ints:
+        tree, gradient = self._tree, self._pricer.gradient
+        wanted = gradient > 1 + self._tol / 8
         wanted[rows] = False
         candidates = wanted.nonzero()[0]
         if len(candidates):
-            radius = TUNE["radius"] * self._s * min(1, 10 * (gradient.max() - 1)) ** TUNE["power"]
-            candidates = candidates[thin(self._tree, candidates, gradient[candidates], radius)[0]]
-        room = int(TUNE["cap"] * len(rows)) + 100
-        if len(candidates) > room:
             scores = gradient[candidates]
+            # Near the optimum, exemplars have only a little way to move.
+            closeness = math.sqrt(min(max(10 * (scores.max() - 1), 0.01), 1))
+            radius = self._s * closeness * min(0.4 * math.sqrt(self._columns + 2), 2)
+            # Each region may about double its exemplars.
+            quotas = 5 + sizes(tree.subset(rows).spans)
             # A row that mostly pulls on itself is sure to be an exemplar.
-            alone = pulls[candidates] > 0.7 * scores
-            candidates = candidates[alone | (scores >= np.partition(scores, -room)[-room])]
+            chosen = pulls[candidates] > 0.7 * scores
+            chosen[kept_by(thin(tree, candidates, scores, radius, quotas))] = True
+            candidates = candidates[chosen]
         return np.sort(np.concatenate((rows, candidates)))
 
-    def _hessian(
-        self, variables: Subset, weights: Floats, floor: Floats, gradient: Floats
-    ) -> Hessian:
-        tree = self._tree
-        pulls = self._masses / floor
-        chances = np.minimum(SAMPLE_DENSITY * pulls, 1)
-        chances[variables.rows] = 1
-        sample = tree.everything
-        if chances.mean() < 0.7:
-            sample = tree.subset(np.diff(chances.cumsum().astype(np.int64), prepend=0).nonzero()[0])
-            sample = tree.subset(np.union1d(sample.rows, variables.rows))
-            pulls, floor, gradient = (
-                pulls[sample.rows] / chances[sample.rows],
-                floor[sample.rows],
-                gradient[sample.rows],
-            )
-        # Newton alone would only double a weight that is far too small; this makes it EM's step.
-        roots = np.sqrt(pulls / (floor * np.maximum(gradient, 1) ** TUNE["dual"]))
-        depth = 10 + min(tree.points.shape[1], 12) / 2
-        return explicit_hessian(tree, variables, sample, roots, self._s, depth) or factored_hessian(
-            tree, variables, sample, roots, weights, pulls, floor, self._s, depth
+    def _step(self, now: _Mixture, variables: Subset) -> _Mixture:
+        """Minimise the quadratic model over the variables, and back off until the objective gains."""
+        rows, old = variables.rows, np.zeros(len(variables.rows))
+        old[rows.searchsorted(now.rows)] = now.weights
+        self._pricer.expect(len(rows))
+        slopes = 1 - self._pricer.at(rows)
+        unrest = np.abs(slopes[(old > 0) | (slopes < 0)]).mean()
+        accuracy = max(self._tol / 10, STEP_ACCURACY * min(unrest, 1))
+        new = minimise(self._hessian(variables, old, now.floor), old, slopes, accuracy)
+        z = self._pricer.mixture(rows[new > 0], new[new > 0])
+        noise = 1e-13 + self._pricer.error * np.abs(new - old).sum()
+        for _ in range(20):
+            after = self._mixture(rows, new, z)
+            if after.objective > now.objective - noise:
+                break
+            new, z = (old + new) / 2, (now.z + z) / 2
+        return after
+
+    def _hessian(self, variables: Subset, weights: Floats, z: Floats) -> Hessian:
+        tree, stored, sample, masses = (
+            self._tree,
+            self._pricer.stored,
+            self._tree.everything,
+            self._masses,
         )
-
-    def _step_length(self, z: Floats, target: Floats, added: float) -> float:
-        share, before = 1.0, self._fit(z)
-        while self._fit(z + share * (target - z)) - share * added < before - 1e-13 and share > 1e-6:
-            share /= 2
-        return share
-
-    def _fit(self, z: Floats) -> float:
-        floor = np.maximum(z, self._masses)
-        short = (floor - z) / self._masses
-        return float(np.einsum("i,i", self._masses, np.log(floor) - short * (1 + short / 2)))
+        if len(z) > 5000 and not stored:
+            chances = np.minimum(SAMPLE_DENSITY * masses / z, 1)
+            chances[variables.rows] = 1
+            # Evenly along the tree's order, which is far more accurate than at random.
+            drawn = np.diff(chances.cumsum().astype(np.int32), prepend=np.int32(0)) > 0
+            drawn[variables.rows] = True
+            sample = tree.subset(rows := drawn.nonzero()[0])
+            masses, z = masses[rows] / chances[rows], z[rows]
+        depth = 10 + min(self._columns, 12) / 2
+        if not stored:
+            roots = np.sqrt(masses) / z
+            if hessian := explicit_hessian(tree, variables, sample, roots, self._s, depth):
+                return hessian
+        return factored_hessian(tree, variables, weights, sample, masses, z, self._s, depth, stored)

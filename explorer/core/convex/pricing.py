@@ -1,54 +1,113 @@
-"""The gradient at every row, or a bound on it where that shows the row is of no use."""
+"""The gradient g = K pulls at every row, as accurately as the solver needs it."""
 
 import math
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.grid import GRID_ERROR, Grid
+from explorer.core.convex.factored import multiply, stored_kernel
+from explorer.core.convex.grid import Grid
+from explorer.core.convex.hessian import Sparse
+from explorer.core.convex.screen import Screen
 from explorer.core.convex.sums import kernel_sums
-from explorer.core.convex.tree import Tree
+from explorer.core.convex.tree import NARROW, Subset, Tree
 
-GRID_ROWS = 1000
-LOG = None
+GRID_ROWS = 700
+SCREEN_ROWS = 1500
+SCREEN_BIAS = 1.04  # by how much the screen is too high on average
 
 
 class Pricer:
-    """Prices all rows, again and again, at one width."""
+    """Prices all rows, again and again, at one width.
 
-    def __init__(self, tree: Tree, s: float, tol: float) -> None:
+    After `price`, `gradient` is an estimate at each row, `largest` bounds it from above over all
+    rows, and `error` bounds the relative error of `at`.
+    """
+
+    def __init__(self, tree: Tree, s: float, tol: float, least_mass: float) -> None:
         self._tree, self._s, self._tol = tree, s, tol
         rows, columns = tree.points.shape
-        self._grid = Grid(tree, s) if columns <= 3 and rows > GRID_ROWS else None
-        self._pulls: Floats | None = None
-        self.largest = math.inf  # bounds the last gradient
+        self._grid = Grid(tree, s) if columns <= NARROW and rows > GRID_ROWS else None
+        self._screen = Screen(tree, s) if columns > NARROW and rows > SCREEN_ROWS else None
+        self._dropped = min(tol / 100, 1e-8)
+        # Pulls are at most 2, and z is at least a row's mass.
+        self._full_depth = math.log(max(2 * rows, 1 / least_mass) / self._dropped)
+        self.stored: Sparse | None = None
+        self._tried_storing = False
+        self._bounds: Floats | None = None
+        self._pulls = self.gradient = np.empty(0)
+        self.largest, self.error = math.inf, self._dropped
 
-    def price(self, pulls: Floats, exemplars: Ints) -> Floats:
-        """g = K pulls. It is accurate at the exemplars and where over 1, and too high elsewhere."""
+    def expect(self, exemplars: int) -> None:
+        """With this many exemplars it may pay to keep the whole kernel, if it fits."""
+        rows, columns = self._tree.points.shape
+        if columns > NARROW and 4 * exemplars > rows > 400 and not self._tried_storing:
+            self.stored = stored_kernel(self._tree, self._s, self._full_depth)
+            self._tried_storing = True
+
+    def mixture(self, rows: Ints, weights: Floats) -> Floats:
+        """z at every row. What is left out only lowers it, which raises the gap."""
         tree = self._tree
-        dropped = min(self._tol / 100, 1e-8)
-        depth = math.log(max(pulls.sum(), 1) / dropped)
+        if self.stored:
+            return multiply(self.stored, np.bincount(rows, weights, len(tree.points)))
+        sources = tree.subset(rows)
+        return kernel_sums(tree, tree.everything, sources, weights, self._s, self._full_depth)
+
+    def price(self, pulls: Floats, exemplars: Ints) -> None:
+        tree, previous, self._pulls = self._tree, self._pulls, pulls
+        self._depth = math.log(max(pulls.sum(), 1) / self._dropped)
+        self._rough = None
+        if self.stored:
+            self.gradient, self.error = multiply(self.stored, pulls), self._dropped
+            self.largest = self.gradient.max() + self._dropped
+            return
         if self._grid:
-            gradient = self._grid.sums(pulls, depth)
-            top = gradient.max()
-            error = GRID_ERROR * top
-            if error < max(self._tol, top - 1) / 20:
-                self.largest = top + error + dropped
-                return gradient
-            gradient += error
-        elif self._pulls is None:
-            gradient = np.full(len(pulls), np.inf)
+            self.gradient = self._grid.sums(pulls, self._depth)
+            top, self.error = self.gradient.max(), self._grid.error + self._dropped
+            self.largest = top * (1 + self.error)
+            if self.error < self._tol / 2 or self.error < (top - 1) / 20:
+                return
+            self._bounds = self.gradient + top * self.error
+        elif self._screen and 2 * len(exemplars) < len(pulls):
+            self._bounds = self._screened(self._screen, previous, pulls)
+            self.gradient = self._bounds / SCREEN_BIAS
         else:
-            gradient = self._gradient * (pulls / self._pulls).max()
-        doubtful = gradient + dropped > 1
-        doubtful[exemplars] = True
-        rows = doubtful.nonzero()[0]
-        if LOG:
-            LOG("priced", len(rows))
-        sums = kernel_sums(
-            tree, tree.subset(rows), tree.everything, pulls, self._s, depth, "Checking every row"
-        )
-        gradient[rows] = sums
-        self._pulls, self._gradient = pulls, gradient + dropped
-        self.largest = gradient.max() + dropped
-        return gradient
+            self.gradient = self._exact(tree.everything)
+            self.largest, self._bounds = self.gradient.max() + self._dropped, None
+            return
+
+        self.error = self._dropped
+        self._rough = np.ones(len(pulls), bool)
+        self.largest = self._bounds.max()
+        if self.largest < 1.3:
+            doubtful = self._bounds > 1
+            doubtful[exemplars] = True
+            self.at(doubtful.nonzero()[0])
+            self.largest = self._bounds.max()
+
+    def at(self, rows: Ints) -> Floats:
+        """The accurate gradient at these ascending rows."""
+        if self._rough is not None and len(rough := rows[self._rough[rows]]):
+            self.gradient[rough], self._rough[rough] = self._exact(self._tree.subset(rough)), False
+            self._bounds[rough] = self.gradient[rough] + self._dropped
+        return self.gradient[rows]
+
+    def _exact(self, targets: Subset) -> Floats:
+        tree = self._tree
+        return kernel_sums(tree, targets, tree.everything, self._pulls, self._s, self._depth)
+
+    def _screened(self, screen: Screen, previous: Floats, pulls: Floats) -> Floats:
+        """Upper bounds. Where the last ones show that g is still under 1, they are carried over."""
+        tree = self._tree
+        if self._bounds is not None and self.largest < 3:
+            growth = pulls / previous
+            usual = np.partition(growth, -len(growth) // 20)[-len(growth) // 20]
+            bounds = self._bounds * usual
+            if (bounds > 1).mean() < 0.5:
+                if len(grown := (growth > usual).nonzero()[0]):
+                    extra = previous[grown] * (growth[grown] - usual)
+                    bounds += screen.bounds(tree.everything, tree.subset(grown), extra)
+                if len(stale := (bounds > 1).nonzero()[0]):
+                    bounds[stale] = screen.bounds(tree.subset(stale), tree.everything, pulls)
+                return bounds
+        return screen.bounds(tree.everything, tree.everything, pulls)

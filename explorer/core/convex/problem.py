@@ -12,7 +12,7 @@ from explorer.core.convex import sketch
 from explorer.core.convex.em import iterate_em
 from explorer.core.convex.newton import Newton
 from explorer.core.convex.step import ConvexStep, Iterate
-from explorer.core.convex.tree import Tree
+from explorer.core.convex.tree import NARROW, Tree
 from explorer.errors import InputError
 from explorer.monitor import checkpoint, finish
 from explorer.parallel import blocks, parallel_map
@@ -21,7 +21,6 @@ PREVIEW_ROWS = 1000
 EM_ROW_LIMIT = 10_000
 DEFAULT_ITERATIONS = {"newton": 200, "em": 1000}
 LEAST_TOLERANCE = 1e-10  # for Newton; rounding allows no smaller gap to be proved
-NARROW = 3  # up to this many columns, a cell of neighbours is small in every direction
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +30,14 @@ class Representatives:
     rows: Ints  # ascending
     counts: Floats  # the weight of each cell
     problem: "ConvexProblem"  # on these rows and counts, with a centre of its own
-    _cells: Ints
+    cells: Ints  # for each row, its cell: an index into `rows`
     _wide_points: Floats | None
 
     @cached_property
     def owner(self) -> Ints:
         """For each row, an index into `rows`: its cell's, or with many columns the nearest."""
         if self._wide_points is None:
-            return self._cells
+            return self.cells
         return sketch.nearest(self._wide_points, self._wide_points[self.rows])
 
 
@@ -110,11 +109,16 @@ class ConvexProblem:
             return (yield from self._steps(iterates, np.arange(len(self.points)), s, tol, limit))
 
         tol = max(tol, LEAST_TOLERANCE)
+        if start is not None and not 0.75 < s / start.s < 1.5:
+            start = None  # a fresh start is quicker
         for count in self._preview_counts():
-            yield self._rough(s, count)
+            yield (rough := self._rough(s, count))
+            if self._essential.shape[1] <= NARROW and count > PREVIEW_ROWS:
+                start = start if start and start.s == s and not start.preview else rough
         tree, rows, places, masses = self._arranged
         warm = None
-        if start is not None and 0.5 < s / start.s < 2:
+        # With many columns, representatives are too far apart to share exemplars as all rows do.
+        if start and not (start.preview and self._essential.shape[1] > NARROW):
             exemplars, merged = np.unique(places[start.exemplars], return_inverse=True)
             warm = exemplars, np.bincount(merged, start.weights)
         iterates = Newton(tree, masses, float(s), tol).iterate(warm)
@@ -142,13 +146,22 @@ class ConvexProblem:
         """The sizes to solve on first, each far quicker than the next."""
         rows, columns = self._essential.shape
         if columns <= NARROW:
-            return [PREVIEW_ROWS] if rows > 20 * PREVIEW_ROWS else []
+            return [count for count in (PREVIEW_ROWS, 16 * PREVIEW_ROWS) if rows > 20 * count]
         counts = (PREVIEW_ROWS, 8 * PREVIEW_ROWS, 64 * PREVIEW_ROWS)
         return [count for count in counts if rows > 8 * count]
 
     def _rough(self, s: float, count: int) -> ConvexStep:
         few = self.representatives(count)
-        step = finish(few.problem.solve(s, tol=1e-2, max_iter=5))
+        step = finish(
+            few.problem.solve(
+                s,
+                **(
+                    {"tol": 1e-2, "max_iter": 4}
+                    if count <= PREVIEW_ROWS
+                    else {"tol": 1e-3, "max_iter": 10}
+                ),
+            )
+        )
         return replace(step, iteration=0, exemplars=few.rows[step.exemplars], preview=True)
 
     @cached_property

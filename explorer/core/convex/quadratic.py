@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.hessian import Hessian, Sparse
+from explorer.core.convex.hessian import Hessian, Sparse, dot
 from explorer.core.convex.kernel import compiled, subroutine
 from explorer.monitor import checkpoint
 
 ROUNDS = 8
 SWEEPS = 8
 PATCH = 48
-STATS = {}
+FACTORED_PATCH = 6  # each pair in it costs a product of two columns
 
 
 class _State(NamedTuple):
@@ -31,9 +31,10 @@ def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float
     """The weights at which the slopes, given at `weights`, are level to about `tolerance`."""
     left, right, norms, variable_at = hessian
     state = _State(weights * norms, slopes / norms, tolerance / norms, np.zeros(len(variable_at)))
-    size = PATCH if left is not right else 6
+    size = PATCH if left is not right else FACTORED_PATCH
     # Strides of the golden ratio scatter the visits; in spatial order, sweeps converge slowly.
-    order = (np.arange(len(weights)) * 0.6180339887 % 1).argsort()
+    places = np.arange(len(weights))
+    order = (places // 256 + places * 0.6180339887 % 1).argsort()
     stride = max(1, int(len(order) * 2e6 / (right.starts[-1] + 500 * len(order))))
     chunks = [order[first : first + stride] for first in range(0, len(order), stride)]
     patch, system, column = (
@@ -72,14 +73,6 @@ def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float
 
 
 @subroutine
-def _dot(matrix: Sparse, column: int, vector: Floats) -> float:
-    result = 0.0
-    for entry in range(np.uint64(matrix.starts[column]), np.uint64(matrix.starts[column + 1])):
-        result += matrix.values[entry] * vector[np.uint32(matrix.indices[entry])]
-    return result
-
-
-@subroutine
 def _add(matrix: Sparse, column: int, factor: float, vector: Floats) -> None:
     if factor != 0:
         for entry in range(np.uint64(matrix.starts[column]), np.uint64(matrix.starts[column + 1])):
@@ -91,7 +84,7 @@ def _sweep(left: Sparse, right: Sparse, state: _State, order: Ints) -> int:
     """Minimise over each weight in turn. Gives the number that were off."""
     off = 0
     for j in order:
-        slope, weight = state.slopes[j] + _dot(left, j, state.product), state.weights[j]
+        slope, weight = state.slopes[j] + dot(left, j, state.product), state.weights[j]
         if slope < -state.limits[j] or (slope > state.limits[j] and weight > 0):
             move = -slope if slope < weight else -weight
             state.weights[j] += move
@@ -120,7 +113,7 @@ def _sweep_patches(
     for j in order:
         if visited[j]:
             continue
-        slope = state.slopes[j] + _dot(left, j, state.product)
+        slope = state.slopes[j] + dot(left, j, state.product)
         if not (slope < -state.limits[j] or (slope > state.limits[j] and state.weights[j] > 0)):
             continue
         patch[0], strengths[0], size = j, 2.0, 1
@@ -136,10 +129,10 @@ def _sweep_patches(
         for a in range(size):
             k = patch[a]
             visited[k] |= a < len(free) // 3
-            weights[a], slopes[a] = state.weights[k], state.slopes[k] + _dot(left, k, state.product)
+            weights[a], slopes[a] = state.weights[k], state.slopes[k] + dot(left, k, state.product)
             _add(right, k, 1.0, column)
             for b in range(a + 1):
-                system[a, b] = system[b, a] = _dot(left, patch[b], column)
+                system[a, b] = system[b, a] = dot(left, patch[b], column)
             _add(right, k, -1.0, column)
         _solve_patch(
             system,

@@ -23,21 +23,22 @@ DEEPEST = 300.0
 
 
 class Vector(types.Type):
-    def __init__(self, length: int) -> None:
-        self.length = length
-        super().__init__(f"Vector({length})")
+    def __init__(self, element: Any, length: int) -> None:
+        self.element, self.length = element, length
+        super().__init__(f"Vector({element}, {length})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(manager, kind, ir.VectorType(_DOUBLE, kind.length))
+        element = manager.lookup(kind.element).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.length))
 
 
 def _repeated(builder: Any, value: Any, length: int) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
-    first = builder.insert_element(ir.VectorType(_DOUBLE, length)(None), value, _INDEX(0))
+    first = builder.insert_element(ir.VectorType(value.type, length)(None), value, _INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, length)(None))
 
 
@@ -45,12 +46,12 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def result_type(_: Any) -> Any:
         def typer(left: Any, right: Any) -> Any:
-            return left if isinstance(left, Vector) and right in (left, types.float64) else None
+            return left if isinstance(left, Vector) and right in (left, left.element) else None
 
         return typer
 
     @lower_builtin(operation, Vector, Vector)
-    @lower_builtin(operation, Vector, types.float64)
+    @lower_builtin(operation, Vector, types.Float)
     def generate(_: Any, builder: Any, signature: Any, values: Any) -> Any:
         right = _repeated(builder, values[1], signature.return_type.length)
         return getattr(builder, instruction)(values[0], right, flags=_FLAGS)
@@ -64,15 +65,15 @@ _define(operator.mul, "fmul")
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, length: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    pointer = ir.VectorType(_DOUBLE, length).as_pointer()
+    pointer = ir.VectorType(context.get_value_type(signature.args[0].dtype), length).as_pointer()
     return builder.bitcast(builder.gep(data, [values[1]]), pointer)
 
 
 @intrinsic(prefer_literal=True)
-def zeros(_: Any, length: Any) -> Any:
-    """A vector of zeros. Its length must be a constant."""
-    kind = Vector(length.literal_value)
-    return kind(length), lambda context, *_: context.get_value_type(kind)(None)
+def zeros(_: Any, array: Any, length: Any) -> Any:
+    """A vector of zeros with the array's precision. Its length must be a constant."""
+    kind = Vector(array.dtype, length.literal_value)
+    return kind(array, length), lambda context, *_: context.get_value_type(kind)(None)
 
 
 @intrinsic(prefer_literal=True)
@@ -81,9 +82,9 @@ def load(_: Any, array: Any, start: Any, length: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, signature, values, length.literal_value)
-        return builder.load(address, align=8)
+        return builder.load(address, align=4)
 
-    return Vector(length.literal_value)(array, types.int64, length), generate
+    return Vector(array.dtype, length.literal_value)(array, types.int64, length), generate
 
 
 @intrinsic
@@ -92,7 +93,7 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, signature, values, vector.length)
-        builder.store(values[2], address, align=8)
+        builder.store(values[2], address, align=4)
 
     return types.void(array, types.int64, vector), generate
 
@@ -152,3 +153,19 @@ def decay(_: Any, exponent: Any) -> Any:
 
     kind = exponent if isinstance(exponent, Vector) else types.float64
     return kind(kind), generate
+
+
+@intrinsic
+def power_of_two(_: Any, exponent: Any) -> Any:
+    """From 1 to 1.062 times 2^exponent, for a single-precision vector, clamped to 2^-100 to 2^30."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        value, floats = values[0], values[0].type
+        for comparison, limit in (">", floats(-100.0)), ("<", floats(30.0)):
+            value = builder.select(builder.fcmp_ordered(comparison, value, limit), value, limit)
+        # These are the bits of the result: the whole part lands in its exponent field.
+        scaled = builder.fmul(value, floats(2.0**23), flags=_FLAGS)
+        bits = builder.fadd(scaled, floats(127 * 2.0**23 + 256), flags=_FLAGS)
+        return builder.bitcast(builder.fptosi(bits, ir.VectorType(_INDEX, exponent.length)), floats)
+
+    return exponent(exponent), generate

@@ -1,6 +1,7 @@
 """Kernel sums over the pairs of rows that are close enough to matter. The kernel is never stored."""
 
 import math
+from ctypes import addressof, c_char
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches
 
 
 WIDTH = 16  # rows in a vector
+SLAB_ROWS = 2**17
 
 
 class Lanes(NamedTuple):
@@ -25,7 +27,7 @@ def aligned(*shape: int) -> Floats:
     """An empty array that starts on a cache line."""
     size = math.prod(shape)
     spare = np.empty(size + 7)
-    return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
+    return spare[-addressof(c_char.from_buffer(spare)) % 64 // 8 :][:size].reshape(shape)
 
 
 def new_lanes(tree: Tree) -> Lanes:
@@ -49,13 +51,27 @@ def fill(lanes: Lanes, points: Floats, rows: Ints) -> int:
 
 
 @subroutine
-def squares(values: Floats, vector: int, point: Floats) -> Any:
-    """The squared distances from a point to one vector of lanes."""
-    result = zeros(WIDTH)
-    for k in range(len(point)):
-        difference = load(values, (vector * len(point) + k) * WIDTH, WIDTH) - point[k]
-        result += difference * difference
+def squares(values: Floats, vector: int, point: Floats, reach: float) -> Any:
+    """The squared distances from a point to one vector of lanes, or part of them if out of reach."""
+    result, columns = zeros(values, WIDTH), len(point)
+    for begin in range(0, columns, 16):
+        if begin and not any_within(result, reach):
+            break
+        for k in range(
+            np.uint64(begin), np.uint64(begin + 16 if begin + 16 < columns else columns)
+        ):
+            difference = load(values, (vector * columns + np.int64(k)) * WIDTH, WIDTH) - point[k]
+            result += difference * difference
     return result
+
+
+def slabs(sources: Subset, columns: int) -> list[Subset]:
+    """The sources in parts, so that one group's work on a part is short enough to wait for."""
+    size = min(SLAB_ROWS, 1 + 4_000_000 // columns)
+    if len(sources.rows) <= size:
+        return [sources]
+    starts = range(0, len(sources.rows), size)
+    return [Subset(sources.rows, sources.spans.clip(first, first + size)) for first in starts]
 
 
 def kernel_sums(
@@ -65,11 +81,10 @@ def kernel_sums(
     weights: Floats,
     s: float,
     depth: float,
-    activity: str | None = None,
 ) -> Floats:
     """Σ weight × kernel over the sources, for each target. Kernels under exp(-depth) may be left out."""
     sums = np.zeros(len(targets.rows))
-    groups, scale = tree.groups(targets, tree.leaf_rows), 0.5 / (s * s)
+    groups, scale = tree.groups(targets), 0.5 / (s * s)
 
     def add(part: slice) -> None:
         found, row = np.empty(len(weights), np.int64), np.empty(tree.leaf_rows)
@@ -78,7 +93,7 @@ def kernel_sums(
             tree.nodes,
             targets.rows,
             groups[part],
-            sources,
+            slab,
             weights,
             scale,
             depth / scale,
@@ -86,8 +101,9 @@ def kernel_sums(
             sums,
         )
 
-    pair_cost = 0.4 + 0.05 * tree.points.shape[1]
-    in_batches(add, sizes(groups) * (10 + pair_cost * len(weights)), activity)
+    for slab in slabs(sources, tree.points.shape[1]):
+        cost = 10 + (0.4 + 0.05 * tree.points.shape[1]) * (slab.spans[0, 1] - slab.spans[0, 0])
+        in_batches(add, sizes(groups) * cost)
     return sums
 
 
@@ -110,11 +126,11 @@ def _add_sums(
         vectors = fill(lanes, nodes.points, targets[first:last])
         count = find_near(nodes, sources, lanes.box, reach, found)
         for vector in range(vectors):
-            totals = zeros(WIDTH)
+            totals = zeros(row, WIDTH)
             for member in found[:count]:
-                distances = squares(lanes.values, vector, nodes.points[sources.rows[member]])
+                distances = squares(lanes.values, vector, nodes.points[sources.rows[member]], reach)
                 if any_within(distances, reach):
                     totals += decay(distances * scale) * weights[member]
             store(row, vector * WIDTH, totals)
         for i in range(last - first):
-            sums[first + i] = row[i]
+            sums[first + i] += row[i]

@@ -9,6 +9,8 @@ from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
 from explorer.parallel import parallel_map
 
+NARROW = 3  # up to this many columns, a node is small in every direction
+
 
 class Nodes(NamedTuple):
     """The part of a tree that compiled code walks. Node 0 is the root."""
@@ -48,6 +50,7 @@ class Tree:
         self._leaves = links[:, 0] == 0
         self.nodes = Nodes(self.points, self.boxes, links)
         self.everything = Subset(np.arange(len(points)), spans)
+        self._leaf_spans = spans[self.nodes_of(self.everything, leaf_rows)]
 
     def subset(self, rows: Ints) -> Subset:
         return Subset(rows, rows.searchsorted(self.everything.spans))
@@ -63,11 +66,17 @@ class Tree:
         outermost[1:] = spans[1:, 0] >= np.maximum.accumulate(spans[:-1, 1])
         return nodes[outermost]
 
-    def groups(self, subset: Subset, size: int) -> Ints:
-        """Cut a subset into runs of at most `size` neighbours, as pairs (first, last)."""
+    def nodes_of(self, subset: Subset, size: int) -> Ints:
+        """The largest nodes that hold at most `size` of a subset's rows, and at least one."""
         counts = sizes(subset.spans)
         nodes = self.largest(counts <= size)
-        return subset.spans[nodes[counts[nodes] > 0]]
+        return nodes[counts[nodes] > 0]
+
+    def groups(self, subset: Subset) -> Ints:
+        """Cut a subset into runs of neighbours no longer than a leaf, as pairs (first, last)."""
+        if subset is self.everything:
+            return self._leaf_spans
+        return subset.spans[self.nodes_of(subset, self.leaf_rows)]
 
 
 def sizes(spans: Ints) -> Ints:
@@ -85,10 +94,10 @@ def in_batches(
 ) -> None:
     """Share out items with these estimated costs, in slices worth a thread's while."""
     ends = nanoseconds.cumsum()
-    if not len(ends) or ends[-1] < 6e5:
+    if not len(ends) or ends[-1] < 1e6:
         work(slice(None))
         return
-    batch = min(max(ends[-1] / 8, 3e5), 1e7)
+    batch = min(max(ends[-1] / 7.9, 5e5), 1e7)
     edges = [0, *(np.diff(ends // batch).nonzero()[0] + 1).tolist(), len(ends)]
     parallel_map(work, map(slice, edges, edges[1:]), activity)
 
