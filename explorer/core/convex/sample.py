@@ -59,7 +59,7 @@ def copies(problem: ConvexProblem) -> float:
 
 def _draw(problem: ConvexProblem, size: int) -> tuple[Ints, Floats]:
     few = problem.representatives(PREVIEW_ROWS)
-    cells = few._cells
+    cells = few.cells
     chances = np.maximum(size / len(cells), LEAST_PER_CELL / few.counts).astype(np.float32)
     drawn = np.random.default_rng(0).random(len(cells), np.float32) < chances[cells]
     drawn[few.rows[np.bincount(cells[drawn], minlength=len(chances)) == 0]] = True
