@@ -145,7 +145,7 @@ def second_opinions() -> None:
     }
     small = partial(fit_rival, "kmeans", points[:500], 3)
     for name, work in (works | {"t-SNE": partial(embed, points)}).items():
-        small()
+        small()  # so that the cancel meets the work, not the loading
         target(f"{name}: cancel, ms", 1e3 * _cancel_delay(work), at_most=200)
     small()
     target("a repeat call on 500 rows, ms", 1e3 * seconds(small, repeats=3), at_most=100)

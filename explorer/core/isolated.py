@@ -25,6 +25,8 @@ from explorer.monitor import Cancelled, checkpoint, watched
 GRACE = 0.06
 _POLL = 0.01
 _CANCEL = "cancel"
+# Threads that spin while they wait would starve each other and the window.
+_NO_SPINNING = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Isolated:
@@ -66,9 +68,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            # OpenMP threads that spin while they wait would starve each other and the window.
-            env=os.environ
-            | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_WAIT_POLICY": "passive"},
+            env=os.environ | _NO_SPINNING | {"PYTHONPATH": os.pathsep.join(sys.path)},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         assert self._process.stdin and self._process.stdout

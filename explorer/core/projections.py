@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.criteria import row_squares
@@ -10,7 +11,7 @@ from explorer.core.groups import group_sums, row_blocks, sample_rows
 from explorer.monitor import checkpoint
 
 EXACT_SIDE = 400  # a dense matrix with no more rows or columns than this is decomposed exactly
-_FIT_CELLS = 4_000_000  # larger ones are fitted on a sample of about this many stored values
+_FIT_CELLS = 2_000_000  # larger ones are fitted on a sample of about this many stored values
 _FIT_ROWS = (2_000, 20_000)
 _POWER_STEPS = 7
 _SPARE_AXES = 12
@@ -61,7 +62,9 @@ def principal_axes(matrix: Matrix, count: int) -> Axes:
     # Shaving the squares stops rounding from passing for variance between equal rows.
     total = row_squares(sample).sum() - (1 + 1e-13) * sample.shape[0] * (shift @ shift)
     width = rows if dense and rows <= EXACT_SIDE else min(count + _SPARE_AXES, sample.shape[0])
-    vectors, variances = _truncated_svd(sample, shift, width)
+    # On such narrow products BLAS threads gain nothing, and stall when the machine is busy.
+    with threadpool_limits(1, "blas"):
+        vectors, variances = _truncated_svd(sample, shift, width)
     return _axes(vectors, variances, total, centre, count, sampled=rows > wanted)
 
 
@@ -113,30 +116,33 @@ def _scatter(points: Floats, centre: Floats) -> Floats:
 
 def _truncated_svd(matrix: Matrix, shift: Floats, width: int) -> tuple[Floats, Floats]:
     """Right singular vectors and squared singular values of `matrix - shift`, by power steps."""
-    parts = [(rows, matrix[rows]) for rows in row_blocks(matrix, width)]
+    rows, columns = matrix.shape
+    turned = matrix.T if isinstance(matrix, np.ndarray) else matrix.T.tocsr()
+    down = [(block, matrix[block]) for block in row_blocks(matrix, width)]
+    across = [(block, turned[block]) for block in row_blocks(turned, width)]
+    basis = np.random.default_rng(0).standard_normal((rows, width))
+    product = np.empty((columns, width))
 
-    def to_columns(basis: Floats) -> Floats:
-        product = np.outer(-shift, basis.sum(axis=0))
-        for rows, part in parts:
+    def to_columns() -> None:
+        sums = basis.sum(axis=0)
+        for block, part in across:
             checkpoint()
-            product += part.T @ basis[rows]
-        return product
+            product[block] = part @ basis - np.outer(shift[block], sums)
 
-    basis = np.random.default_rng(0).standard_normal((matrix.shape[0], width))
-    for step in range(_POWER_STEPS if width < matrix.shape[0] else 1):
+    for step in range(_POWER_STEPS if width < rows else 1):
         checkpoint("Finding the main axes", step / _POWER_STEPS)
-        product = to_columns(basis)
+        to_columns()
         offset = shift @ product
-        for rows, part in parts:
+        for block, part in down:
             checkpoint()
-            basis[rows] = part @ product - offset
+            basis[block] = part @ product - offset
         basis = np.linalg.qr(basis)[0]
-    product = to_columns(basis)
-    variances, turn = np.linalg.eigh(product.T @ product)
-    checkpoint()
-    vectors = turn.T[::-1] @ product.T
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(float).tiny)
-    return vectors, variances[::-1]
+    to_columns()
+    variances, turn = np.linalg.eigh(_scatter(product, np.zeros(width)))
+    lengths = np.sqrt(np.where(variances > 0, variances, np.inf))
+    for block in row_blocks(product, width):
+        product[block] = product[block] @ (turn / lengths)
+    return product.T[::-1], variances[::-1]
 
 
 def _axes(
@@ -151,7 +157,9 @@ def _axes(
     if total > 0:
         # Below this floor an axis is rounding noise, which differs between machines.
         kept = int(np.count_nonzero(variances[:count] > 1e-15 * total))
-        components[:kept] = _signed(vectors[:kept])
+        for axis in range(kept):
+            checkpoint()
+            components[axis] = _signed(vectors[axis : axis + 1])[0]
         explained[:kept] = np.minimum(variances[:kept] / total, 1)
     return Axes(components, centre, explained, sampled)
 

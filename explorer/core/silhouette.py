@@ -1,12 +1,13 @@
 """True silhouettes: from distances between points, not to cluster centres."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.criteria import composites, row_squares
 from explorer.core.groups import sample_clusters, sample_rows
 from explorer.monitor import checkpoint
-from explorer.parallel import blocks
+from explorer.parallel import blocks, parallel_map
 
 _PAIRS = 100_000_000  # the distances that may be taken: every pair of 10,000 rows
 _SAMPLE = 5_000
@@ -46,17 +47,19 @@ def _euclidean_silhouettes(points: Matrix, labels: Ints, measured: Ints) -> Floa
     starts = np.cumsum(sizes) - sizes
     norms = row_squares(points)
     across = -2 * (points.T if dense else points.T.tocsr())
-    values = np.empty(len(measured))
-    for block in blocks(len(measured), max(4, 250_000 // len(labels))):
-        checkpoint("Measuring silhouettes", block.start / len(measured))
+
+    def measure(block: slice) -> Floats:
         rows = measured[block]
         squares = points[rows] @ across if dense else (points[rows] @ across).toarray()
         squares += norms
         squares += norms[rows, None]
         squares[np.arange(len(rows)), rows] = 0
         distances = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
-        values[block] = _from_sums(np.add.reduceat(distances, starts, axis=1), labels[rows], sizes)
-    return values
+        return _from_sums(np.add.reduceat(distances, starts, axis=1), labels[rows], sizes)
+
+    parts = blocks(len(measured), max(4, 250_000 // len(labels)))
+    with threadpool_limits(1, "blas"):  # The pool has the cores.
+        return np.concatenate(parallel_map(measure, parts, "Measuring silhouettes"))
 
 
 def _cosine_silhouettes(points: Matrix, labels: Ints, sizes: Ints, measured: Ints) -> Floats:

@@ -134,7 +134,8 @@ class RunReader:
     def _axes(self, record: Record, features: Features) -> Axes | None:
         if not record["components"]:
             return None
-        axes = Axes(*(self._reader.array(record["axes"][key], "f") for key in _AXES))
+        arrays: Record = {key: self._reader.array(record["axes"][key], "f") for key in _AXES}
+        axes = Axes(**arrays)
         count, width = len(axes.explained), len(features.names)
         expect((axes.components.shape, axes.centre.shape) == ((count, width), (width,)), "bad axes")
         return axes
