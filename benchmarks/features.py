@@ -193,9 +193,8 @@ def measure(rows: int) -> None:
     for warming in (text_file(300), table_file(30_000, COLUMNS)):  # loads the compiled code
         driver.open(warming)
         driver.until(driver.rested)
-    print(
-        f"\n| {rows:,} rows | Window, s | Stall, ms | Command, s | Python, s |\n|---|--:|--:|--:|--:|"
-    )
+    print(f"\n| {rows:,} rows | Window, s | Stall, ms | Command, s | Python, s |")
+    print("|---|--:|--:|--:|--:|")
     opening(sheet, rows)
     driver.open(file)
     driver.until(driver.rested)

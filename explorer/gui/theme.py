@@ -8,13 +8,13 @@ ACCENT = QColor("#2b6fc6")
 _ROLE = QPalette.ColorRole
 # The roles, then their light and dark colours.
 _COLOURS = (
-    ((_ROLE.Window,), "#f4f5f7", "#25272b"),
-    ((_ROLE.Base, _ROLE.ToolTipBase), "#ffffff", "#1a1b1e"),
-    ((_ROLE.AlternateBase,), "#f7f8fa", "#202226"),
-    ((_ROLE.Button,), "#fafbfc", "#34373c"),
+    ((_ROLE.Window,), "#f4f5f7", "#383b41"),
+    ((_ROLE.Base, _ROLE.ToolTipBase), "#ffffff", "#151619"),
+    ((_ROLE.AlternateBase,), "#f7f8fa", "#1c1e21"),
+    ((_ROLE.Button,), "#fafbfc", "#43474e"),
     ((_ROLE.WindowText, _ROLE.Text, _ROLE.ButtonText, _ROLE.ToolTipText), "#1f2328", "#e6e8eb"),
-    ((_ROLE.PlaceholderText,), "#646c76", "#9ba3ad"),
-    ((_ROLE.Mid,), "#d3d7dd", "#44484f"),
+    ((_ROLE.PlaceholderText,), "#646c76", "#a9b0ba"),
+    ((_ROLE.Mid,), "#d3d7dd", "#555a62"),
     ((_ROLE.Highlight, _ROLE.Accent), ACCENT.name(), "#3573c4"),
     ((_ROLE.Link,), ACCENT.name(), "#6aa9f5"),
     ((_ROLE.HighlightedText,), "#ffffff", "#ffffff"),

@@ -5,16 +5,57 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QPainter, QPalette
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QPushButton, QWidget
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPalette
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSlider,
+    QStyle,
+    QWidget,
+)
 
 
-def label(text: str = "", *, style: str = "", wrap: bool = False) -> QLabel:
+class _Eliding(QLabel):
+    def paintEvent(self, _event: object) -> None:
+        area = self.contentsRect().adjusted(max(0, self.indent()), 0, 0, 0)
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment().value | Qt.TextFlag.TextSingleLine.value, text)
+
+
+class Slider(QSlider):
+    """A level slider whose handle jumps to a click."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+
+    @property
+    def handle_length(self) -> int:
+        return self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength, None, self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        travel = self.width() - self.handle_length
+        x = round(event.position().x()) - self.handle_length // 2
+        handle = QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), travel)
+        if event.button() == Qt.MouseButton.LeftButton and abs(x - handle) > self.handle_length / 2:
+            self.setSliderDown(True)
+            self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), x, travel))
+        super().mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self.setSliderDown(False)
+
+
+def label(text: str = "", *, style: str = "", wrap: bool = False, elide: bool = False) -> QLabel:
     """A label that shows any text as text. `style` is "heading", "title" or "muted"."""
-    widget = QLabel(text)
+    widget = (_Eliding if elide else QLabel)(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setWordWrap(wrap)
-    if wrap:
+    if wrap or elide:
         widget.setMinimumWidth(1)  # or one long word would widen its panel
     if style == "muted":
         widget.setForegroundRole(QPalette.ColorRole.PlaceholderText)
@@ -100,10 +141,12 @@ class Choice(QComboBox):
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
-def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], margin: int) -> QBoxLayout:
+def _box(
+    direction: QBoxLayout.Direction, parts: Iterable[Part], margin: int, spacing: int
+) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(6)
+    layout.setSpacing(spacing)
     for part in parts:
         item, stretch = part if isinstance(part, tuple) else (part, 0)
         if item is None:
@@ -115,13 +158,13 @@ def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], margin: int) ->
     return layout
 
 
-def row(*parts: Part, margin: int = 0) -> QBoxLayout:
+def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
     """Parts side by side. `None` is a spring, and `(part, n)` stretches a part."""
-    return _box(QBoxLayout.Direction.LeftToRight, parts, margin)
+    return _box(QBoxLayout.Direction.LeftToRight, parts, margin, spacing)
 
 
-def column(*parts: Part, margin: int = 0) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, parts, margin)
+def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, margin, spacing)
 
 
 def holding(layout: QLayout) -> QWidget:

@@ -40,9 +40,7 @@ class MainWindow(QMainWindow):
         self.banner = Banner()
         self.pages = QStackedWidget()
         self.pages.addWidget(Welcome(self.browse, self.open))
-        layout = column(self.banner, (self.pages, 1))
-        layout.setSpacing(0)
-        self.setCentralWidget(holding(layout))
+        self.setCentralWidget(holding(column(self.banner, (self.pages, 1), spacing=0)))
         self.statusBar().setSizeGripEnabled(False)
 
         self.workers = Workers(self)

@@ -145,8 +145,7 @@ class Workspace(QWidget):
 
         head = row(self.view_bar, None, self.map_tools)
         head.setAlignment(self.view_bar, Qt.AlignmentFlag.AlignBottom)
-        upper = column(head, self.scope, (self.pages, 1), self.dial)
-        upper.setSpacing(0)
+        upper = column(head, self.scope, (self.pages, 1), self.dial, spacing=0)
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
         left = column(self.file_tools, (self.columns, 1), self.options)
         middle = _split(down, (holding(upper), 490, 3), (self.lower_tabs, 172, 1))

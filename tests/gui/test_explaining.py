@@ -106,7 +106,7 @@ def test_clustering_inside_a_selection_and_going_back(opened):
 
 def test_scores(opened):
     assert "ARI 1.000" in opened.view(opened.space.classes).caption.text()
-    assert opened.view(opened.space.heat_map).grid.cells.shades.shape == (2, 5)
+    assert opened.view(opened.space.heat_map).grid.cells.shades.shape == (5, 2)
     quality = opened.view(opened.space.quality)
     opened.do("Test stability")
     assert float(cell(quality.list, 0, 1)) > 0.8

@@ -29,7 +29,6 @@ class BisectionSolver(Solver):
             seed=settings.seed,
         )
         self._name = CRITERIA[self._bisector.criterion].partition(":")[0]
-        self._gains: tuple[float, ...] = ()
         self._suggested: tuple[tuple[float, int], ...] = ()
 
     @staticmethod
@@ -46,8 +45,6 @@ class BisectionSolver(Solver):
                 found = end.value
                 break
             yield self._step(step)
-        if len(found.split_gains) > len(self._gains):
-            self._gains = tuple(found.split_gains.tolist())
         if settings.k is None and settings.min_gain is None:
             self._suggested = ((len(found.centrals), len(found.centrals)),)
         return Fit(
@@ -65,8 +62,9 @@ class BisectionSolver(Solver):
         )
 
     def survey(self) -> Iterator[Survey]:
-        counts = range(2, len(self._gains) + 2)
-        yield Survey(*count_range(self.space), tuple(counts), self._gains, "gain", self._suggested)
+        gains = tuple(self._bisector.gains)
+        counts = tuple(range(2, len(gains) + 2))
+        yield Survey(*count_range(self.space), counts, gains, "gain of each split", self._suggested)
 
     def _step(self, step: BisectionStep) -> Step:
         figures = {

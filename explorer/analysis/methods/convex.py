@@ -23,6 +23,8 @@ from explorer.data.features import Features
 
 T = TypeVar("T")
 
+COLD_CELLS = 40_000
+
 
 class ConvexSolver(Solver):
     fixed = ("refine",)
@@ -77,7 +79,7 @@ class ConvexSolver(Solver):
         if settings.k is None:
             point = yield from self._surveying(self._path.choose())
             # From cold where that is cheap, so that there is a convergence to watch.
-            return point.s, point.step if self._path.sampled else None, ""
+            return point.s, point.step if self.space.points.size > COLD_CELLS else None, ""
         point, note = yield from self._surveying(self._path.for_count(settings.k))
         return point.s, point.step, note
 

@@ -21,8 +21,7 @@ class ColumnsPanel(QWidget):
         self._session = session
         self._columns: tuple[Column, ...] = ()
         self._roles: dict[str, Role] = {}
-        self.file = label(style="heading")
-        self.file.setMinimumWidth(1)
+        self.file = label(style="heading", elide=True)
         self.shape = label(style="muted", wrap=True)
         self.list = Listing("Columns")
         self.reason = label(_HINT, style="muted", wrap=True)

@@ -4,16 +4,16 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from explorer.analysis import history
 from explorer.analysis.history import Recording
 from explorer.analysis.result import Result
 from explorer.gui.plots.curves import Curve, Curves
 from explorer.gui.state.session import Session
-from explorer.gui.widgets import column, describe, label, row
+from explorer.gui.widgets import Slider, column, describe, label, row
 from explorer.palette import colour
 
 # The scatter comes first: in a drag these curves are drawn only this often.
@@ -83,16 +83,14 @@ class ConvergencePanel(QWidget):
         super().__init__()
         self._clustering, self._playback = session.clustering, session.playback
         self.plots = [Curves(chart.title or "Criterion", log=chart.log) for chart in CHARTS]
-        self.readings = [label() for _ in CHARTS]
+        self.readings = [label(elide=True) for _ in CHARTS]
         self._boxes = [QWidget() for _ in CHARTS]
         self._empty = label("No iterations to show.", style="muted")
         for chart, plot, reading, box in zip(
             CHARTS, self.plots, self.readings, self._boxes, strict=True
         ):
-            reading.setMinimumWidth(1)
             reading.setIndent(8)
-            box.setLayout(column(reading, (plot, 1)))
-            box.layout().setSpacing(0)  # type: ignore[union-attr]
+            box.setLayout(column(reading, (plot, 1), spacing=0))
             describe(plot, plot.accessibleName(), chart.about + " Across: the iteration.")
             reading.setToolTip(plot.toolTip())
             plot.sought.connect(self._seek)
@@ -157,15 +155,14 @@ class Transport(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._playback = session.playback
-        self.scrubber = QSlider(Qt.Orientation.Horizontal)
+        self.scrubber = Slider()
         self.scrubber.setMinimumWidth(130)
         describe(self.scrubber, "Iteration", "Drag back through the iterations.")
         self.position = label()
         self.position.setFixedWidth(
             self.fontMetrics().horizontalAdvance("iteration 1,000 of 1,000")
         )
-        self._buttons = row()
-        self._buttons.setSpacing(0)
+        self._buttons = row(spacing=0)
         self.setLayout(row(self._buttons, self.scrubber, self.position))
         self.scrubber.valueChanged.connect(self._playback.seek)
         self._playback.moved.connect(self._update)

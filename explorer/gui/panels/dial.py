@@ -9,16 +9,14 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QGridLayout,
     QLineEdit,
-    QSlider,
     QSpinBox,
-    QStyle,
     QToolTip,
     QWidget,
 )
 
 from explorer.gui.plots.survey import LEFT, RIGHT, SurveyPlot
 from explorer.gui.state.session import Session
-from explorer.gui.widgets import describe, label, row
+from explorer.gui.widgets import Slider, describe, label, row
 
 POSITIONS = 1000
 # In a drag, the run in flight gets this long to show something before the next replaces it.
@@ -37,7 +35,7 @@ class Dial(QWidget):
         self._held: float | None = None  # the hand's latest value, not yet asked for
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
 
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = Slider()
         self.slider.setMaximum(POSITIONS)
         self.slider.setSingleStep(10)
         self.slider.setPageStep(50)
@@ -57,7 +55,7 @@ class Dial(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 4, 6, 2)
         grid.setVerticalSpacing(2)
-        handle = self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength) // 2
+        handle = self.slider.handle_length // 2
         track = row(self.slider)
         track.setContentsMargins(LEFT - handle, 0, RIGHT - handle, 0)
         grid.addLayout(track, 0, 0)

@@ -98,8 +98,7 @@ class MapPanel(QWidget):
         self.up = Choice("Column up", (), self._update, "The column up.")
         self.colour = Choice("Colour by", (), self._update)
         self.colour.setMinimumContentsLength(9)
-        self.caption = label(style="muted")
-        self.caption.setMinimumWidth(1)
+        self.caption = label(style="muted", elide=True)
         controls = row(
             self.view,
             (self.across, 2),
@@ -109,9 +108,7 @@ class MapPanel(QWidget):
             self.colour,
             margin=4,
         )
-        layout = column(controls, (self.plot, 1))
-        layout.setSpacing(0)
-        self.setLayout(layout)
+        self.setLayout(column(controls, (self.plot, 1), spacing=0))
         link_selection(self.plot, session)
         session.table_changed.connect(self._offer_colours)
         self._clustering.changed.connect(self._update)

@@ -25,12 +25,13 @@ class _GridPanel(ResultPanel):
         self.caption = label(wrap=True)
         self.caption.setMargin(4)
         self.set_content(column(self.caption, (self.grid, 1)))
+        self.grid.row_clicked.connect(self._select)
 
     @property
     def plot(self) -> Grid:
         return self.grid
 
-    def select(self, cluster: int) -> None:
+    def _select(self, cluster: int) -> None:
         result = self.session.clustering.settled
         if result and cluster < result.cluster_count:
             self.session.selection.select_clusters([cluster])
@@ -41,7 +42,6 @@ class HeatMapPanel(_GridPanel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Heat map")
-        self.grid.cell_clicked.connect(lambda _feature, cluster: self.select(cluster))
 
     def work(self, result: Result) -> Work:
         return (
@@ -51,7 +51,7 @@ class HeatMapPanel(_GridPanel):
     def present(self, result: Result, answer: Profiles) -> None:
         self.grid.show_cells(heat_cells(result, answer))
         key = "Each cluster's mean: orange is above the overall mean, blue below."
-        self.caption.setText(f"{key} {answer.note} Scroll to zoom.")
+        self.caption.setText(" ".join(filter(None, [key, answer.note, "Scroll to zoom."])))
 
 
 class ClassesPanel(_GridPanel):
@@ -59,7 +59,6 @@ class ClassesPanel(_GridPanel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Clusters against known classes")
-        self.grid.cell_clicked.connect(lambda cluster, _class: self.select(cluster))
 
     def work(self, result: Result) -> Work:
         return lambda: class_agreement(result)

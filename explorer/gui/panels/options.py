@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -162,9 +161,10 @@ class OptionsPanel(QWidget):
     def _setter(self, option: Option) -> Callable[[Any], None]:
         session = self._session
         change = session.change if option.documents is None else session.change_features
-        # Each of these makes the slider's value mean something else, or nothing.
-        resets = {"reduce": {"s": None}, "min_gain": {"k": None}}.get(option.field, {})
-        return lambda value: partial(change, **resets)(**{option.field: value})
+        # Each of these makes another setting mean something else, or nothing.
+        resets = {"reduce": "s", "min_gain": "k", "metric": "criterion"}
+        reset = {resets[option.field]: None} if option.field in resets else {}
+        return lambda value: change(**reset, **{option.field: value})
 
     def _update(self) -> None:
         session, clustering = self._session, self._session.clustering
@@ -192,6 +192,9 @@ class OptionsPanel(QWidget):
             applies = option.documents == documents or option.field in session.method.options
             wanted = self.more.isChecked() or not option.advanced
             self._form.setRowVisible(choice, option.field == "method" or (applies and wanted))
+        # Distance has one criterion.
+        by_cosine = automatic["metric"] == "cosine"
+        self.choices["criterion"].setEnabled(by_cosine or settings.criterion is not None)
         self._form.setRowVisible(self.refine, "refine" in session.method.options)
         self.choices["method"].setToolTip(tip(session.method.about))
         arrow = Qt.ArrowType.DownArrow if self.more.isChecked() else Qt.ArrowType.RightArrow

@@ -23,11 +23,12 @@ def cell_fields(table: Table, row_at: Callable[[int], int]) -> list[Field]:
 
     def field(index: int) -> Field:
         found = table.columns[index]
-        letters = sum(2 if ord(letter) > 0x2E7F else 1 for letter in found.name)
+        texts = [found.name[:22], *table.cells.to_series(index).head(8)]
+        letters = max(len(text[:44]) + sum(c > "\u2e7f" for c in text[:44]) for text in texts)
         return Field(
             found.name,
             lambda line: table.cells.item(row_at(line), index) or "",
-            44 if found.kind == Kind.TEXT else min(24, max(11, letters + 3)),
+            min(44, max(7, letters + 3)),
             found.kind == Kind.NUMBER,
         )
 
@@ -92,8 +93,8 @@ class RowsPanel(ResultPanel):
             return colour(result.identity(int(c))) if (c := labels[rows[line]]) >= 0 else None
 
         fields = [
-            Field("Row", lambda line: f"{rows[line] + 1:,}", 9, True),
-            Field("Cluster", cluster, 17, shade=shade),
+            Field("Row", lambda line: f"{rows[line] + 1:,}", len(f"{len(labels):,}") + 4, True),
+            Field("Cluster", cluster, 15, shade=shade),
             Field(
                 "Membership",
                 lambda line: f"{memberships[rows[line]]:.3f}".replace("nan", ""),

@@ -18,8 +18,7 @@ class Status(QObject):
     def __init__(self, session: Session, bar: QStatusBar) -> None:
         super().__init__(bar)
         self._session, self._bar = session, bar
-        self.headline = label()
-        self.headline.setMinimumWidth(1)
+        self.headline = label(elide=True)
         self.headline.setIndent(4)
         self.notes = button("Notes", self.show_notes, "What was skipped or assumed.")
         self.activity = label(style="muted")

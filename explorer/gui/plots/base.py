@@ -7,10 +7,13 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QPainter
 from PySide6.QtWidgets import QApplication, QFrame, QToolTip
 
 from explorer.gui.widgets import tip
+
+# The most pixels that a name on an axis may take.
+_LONGEST, _LONGEST_TURNED = 170, 110
 
 
 def small_font() -> QFont:
@@ -71,21 +74,39 @@ class NameAxis(pg.AxisItem):
         self.names: Sequence[str] = ()
         self._upright = side in ("left", "right")
         self._room = 0.0
+        self._turned: list[int] | None = None  # the names to write upwards, if they are
 
-    def set_names(self, names: Sequence[str]) -> None:
-        self.names, self.picture = names, None
+    def set_names(self, names: Sequence[str], turned: bool = False) -> None:
+        self.names, self.picture, self._turned = names, None, [] if turned else None
+        metrics, most = QFontMetrics(small_font()), _LONGEST if self._upright else _LONGEST_TURNED
+        widest = max((metrics.horizontalAdvance(elided(n, most)) for n in names[:300]), default=0)
+        room = widest + (34 if self.labelText else 12)
         if self._upright:
-            metrics = QFontMetrics(small_font())
-            widths = (metrics.horizontalAdvance(elided(name, 170)) for name in names[:300])
-            self.setWidth(max(widths, default=0) + (34 if self.labelText else 12))
+            self.setWidth(room)
+        else:
+            self.setHeight(room if turned else None)
         self.update()
+
+    def drawPicture(self, painter: QPainter, line: Any, ticks: Any, texts: Any) -> None:
+        super().drawPicture(painter, line, ticks, texts)
+        low, high = self.range
+        for index in self._turned or ():
+            painter.save()
+            painter.translate((index - low) / (high - low) * self.width() + 4, self.height() - 5)
+            painter.rotate(-90)
+            painter.drawText(0, 0, elided(self.names[index], _LONGEST_TURNED))
+            painter.restore()
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
         each = size / max(high - low, 1e-9)
-        step = max(1, math.ceil((16 if self._upright else 30) / max(each, 1e-9)))
-        self._room = 170 if self._upright else each * step - 4
+        stacked = self._upright or self._turned is not None
+        step = max(1, math.ceil((13 if stacked else 30) / max(each, 1e-9)))
+        self._room = _LONGEST if self._upright else each * step - 4
         shown = range(max(0, math.ceil(low)), min(len(self.names), math.floor(high) + 1), step)
+        if self._turned is not None:
+            self._turned = list(shown)
+            return []
         return [(step, [float(index) for index in shown])]
 
     def tickStrings(self, values: list[float], _scale: float, _step: float) -> list[str]:

@@ -19,6 +19,7 @@ from explorer.gui.plots.cloud import PixelItem
 
 LOW, HIGH = QColor("#2b6fc6"), QColor("#d55e00")
 MOST_RECTANGLES = 1500
+MOST_LEVEL_NAMES = 6
 # A cluster's mean this many standard deviations from the overall mean gets the full colour.
 FULL_SHADE = 2.0
 
@@ -31,14 +32,16 @@ class Cells:
     columns: Sequence[str]
     row_title: str = ""
     column_title: str = ""
+    turned: bool = False  # the columns' names are written upwards
 
 
 def heat_cells(result: Result, found: Profiles) -> Cells:
     return Cells(
-        np.clip(found.heat.T / FULL_SHADE, -1, 1),
-        lambda feature, cluster: plain_number(found.heat_means[cluster, feature]),
-        found.heat_columns,
+        np.clip(found.heat / FULL_SHADE, -1, 1),
+        lambda cluster, feature: plain_number(found.heat_means[cluster, feature]),
         [result.title(cluster) for cluster in range(result.cluster_count)],
+        found.heat_columns,
+        turned=len(found.heat_columns) > MOST_LEVEL_NAMES,
     )
 
 
@@ -94,7 +97,7 @@ class _Drawing(PixelItem):
 
 
 class Grid(Plot):
-    cell_clicked = Signal(int, int)
+    row_clicked = Signal(int)
 
     def __init__(self, name: str) -> None:
         super().__init__(name, left=NameAxis("left"), top=NameAxis("top"))
@@ -109,7 +112,7 @@ class Grid(Plot):
         if cells:
             self.title_axes(left=cells.row_title, top=cells.column_title)
             self.axes["left"].set_names(cells.rows)
-            self.axes["top"].set_names(cells.columns)
+            self.axes["top"].set_names(cells.columns, cells.turned)
             bottom, right = (size - 0.5 for size in cells.shades.shape)
             self.view.setLimits(xMin=-0.5, xMax=right, yMin=-0.5, yMax=bottom)
             self.view.setRange(xRange=(-0.5, right), yRange=(-0.5, bottom), padding=0)
@@ -126,7 +129,7 @@ class Grid(Plot):
 
     def click_at(self, place: QPointF, _event: Any) -> None:
         if cell := self._cell_at(place):
-            self.cell_clicked.emit(*cell)
+            self.row_clicked.emit(cell[0])
 
     def _cell_at(self, place: QPointF) -> tuple[int, int] | None:
         row, column = round(place.y()), round(place.x())

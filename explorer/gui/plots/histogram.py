@@ -8,7 +8,7 @@ from explorer.analysis.detail import Histogram
 from explorer.analysis.units import plain_number
 from explorer.gui.plots.base import faded, small_font
 
-HEIGHT, BARS = 50, 34
+HEIGHT, BARS = 52, 34
 
 
 def histogram_image(
@@ -33,7 +33,7 @@ def histogram_image(
         painter.setFont(small_font())
         painter.setPen(muted)
         low, high = histogram.edges[0], histogram.edges[-1]
-        below = QRectF(0, BARS, width, HEIGHT - BARS)
+        below = QRectF(0, BARS + 2, width, HEIGHT - BARS)
         painter.drawText(below, Qt.AlignmentFlag.AlignLeft, plain_number(low, high))
         painter.drawText(below, Qt.AlignmentFlag.AlignRight, plain_number(high, low))
     return image

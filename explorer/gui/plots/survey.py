@@ -79,6 +79,7 @@ class SurveyPlot(Plot):
         self._drawing = _Drawing(self)
         self.item.layout.setContentsMargins(0, 1, RIGHT, 0)
         self.axes["left"].setWidth(LEFT)
+        self.axes["bottom"].setStyle(hideOverlappingLabels=False)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_survey(self, survey: Survey | None) -> None:
