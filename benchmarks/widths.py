@@ -1,10 +1,20 @@
 """The choice of s: its quality and time, and the cost of turning exemplars into clusters."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_iris
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from benchmarks.harness import DATA
+from benchmarks.families import HELD_OUT
+from benchmarks.harness import DATA, main, seconds, target
+from explorer import ConvexClustering
+from explorer.core.convex.clusters import partition
+from explorer.core.convex.path import WidthPath
+from explorer.core.convex.problem import ConvexProblem
+from explorer.monitor import finish
 
 
 def standardised(table):
@@ -12,15 +22,89 @@ def standardised(table):
     return (table - table.mean(axis=0)) / np.where(spreads > 0, spreads, 1)
 
 
+def blobs(rows, columns, count=15, deviation=0.03):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(count, size=rows)
+    centres = rng.uniform(size=(count, columns))
+    return centres[labels] + rng.normal(0, deviation, (rows, columns)), labels
+
+
 def public_set(name):
     if name in ("iris", "digits"):
         return {"iris": load_iris, "digits": load_digits}[name](return_X_y=True)
     if name == "blobs50":
-        rng = np.random.default_rng(0)
-        labels = rng.integers(10, size=2000)
-        return rng.uniform(size=(10, 50))[labels] + rng.normal(0, 0.15, (2000, 50)), labels
+        return blobs(2000, 50, 10, 0.15)
     if name == "penguins":
-        frame = pd.read_csv(DATA / "real" / "penguins.csv").dropna()
+        frame = pd.read_csv(DATA / "real" / "penguins.csv").dropna(subset="body_mass_g")
         return frame.iloc[:, 2:6].to_numpy(), pd.factorize(frame["species"])[0]
     frame = pd.read_csv(DATA / "tables" / f"{name}.csv")
     return frame.iloc[:, :-1].to_numpy(float), frame["label"].to_numpy()
+
+
+def public_sets():
+    for name in pd.read_csv(DATA / "table-baselines.csv")["data"]:
+        table, labels = public_set(name)
+        yield name, standardised(table), labels
+
+
+def silhouette_search(table, counts=range(2, 56)):
+    """The peer, at its quickest: one start of k-means for each k."""
+    fits = (KMeans(k, random_state=0).fit_predict(table) for k in counts if k < len(table))
+    return max(fits, key=partial(silhouette_score, table))
+
+
+def agreement(truth, labels):
+    return adjusted_rand_score(truth[truth >= 0], labels[truth >= 0])
+
+
+def quality():
+    scores = []
+    for name, table, truth in public_sets():
+        model = ConvexClustering().fit(table)
+        scores.append(agreement(truth, model.labels_))
+        print(f"      {name}: {model.n_clusters_} clusters, ARI {scores[-1]:.2f}", flush=True)
+    target("mean ARI on the 24 sets", np.mean(scores), at_least=0.80)
+
+
+def speed():
+    ConvexClustering().fit(blobs(3000, 2)[0])
+    ours = peer = 0.0
+    for _, table, _ in public_sets():
+        ours += seconds(partial(ConvexClustering().fit, table))
+        peer += seconds(partial(silhouette_search, table))
+    target(f"time over the silhouette search's {peer:.0f} s", ours / peer, at_most=0.25)
+
+
+def held_out():
+    """Generated families that had no part in tuning the rule."""
+    means = []
+    for number, (name, generate) in enumerate(HELD_OUT.items()):
+        scores = []
+        for seed in range(6):
+            table, truth = generate(np.random.default_rng([number, seed]))
+            table = standardised(table)
+            found = ConvexClustering().fit_predict(table), silhouette_search(table)
+            scores.append([agreement(truth, labels) for labels in found])
+        means.append(np.mean(scores, axis=0))
+        print(f"      {name}: ARI {means[-1][0]:.2f}, peer {means[-1][1]:.2f}", flush=True)
+    ours, peer = np.mean(means, axis=0)
+    target("mean ARI on held-out families, against the peer's", ours, at_least=peer)
+
+
+def large():
+    ConvexClustering().fit(blobs(30_000, 2)[0])
+    for rows, columns, s in ((2000, 2, 0.035), (100_000, 10, 0.1), (1_000_000, 2, 0.035)):
+        table, name = blobs(rows, columns)[0], f"{rows:,} x {columns}"
+        problem = ConvexProblem(table)
+        step = finish(problem.solve(s))
+        solving = seconds(lambda table=table, s=s: finish(ConvexProblem(table).solve(s)))
+        labelling = seconds(partial(partition, problem, step))
+        target(f"{name}: partition over solve", labelling / solving, at_most=0.5)
+        quick = seconds(partial(partition, problem, step, quick=True), 3)
+        target(f"{name}: quick partition, ms", 1000 * quick, at_most=80 if rows > 1e5 else 25)
+        choosing = seconds(lambda table=table: finish(WidthPath(ConvexProblem(table)).choose()))
+        target(f"{name}: choosing s, seconds", choosing, at_most=1.5)
+
+
+if __name__ == "__main__":
+    main(quality, speed, held_out, large)

@@ -30,11 +30,11 @@ from explorer.parallel import blocks
 SHAPE_ROWS = 3000
 POLISH_ROWS = 40_000  # the last EM step of a large table sees this many
 MOST_SHAPES = 400
-MOST_PASSES = 48
+MOST_PASSES = 36
 # Budgets in the units of `row_work`. They bound the time, yet give every machine one answer.
 FULL_WORK, QUICK_WORK = 400_000_000, 40_000_000
 PASS_OVERHEAD = 1_500_000
-QUICK_ROWS = 20_000
+QUICK_CELLS = 5_000
 TIE_ROWS = 100_000  # clusters of equal size are numbered by their first row among these
 
 
@@ -52,13 +52,15 @@ def partition(
     problem: ConvexProblem, step: ConvexStep, *, refine: bool = True, quick: bool = False
 ) -> Partition:
     """Label every row. `quick` gives up some exactness to answer within a frame or two."""
-    total = len(problem.points)
-    heavy = problem.points.size * len(step.exemplars) > QUICK_WORK and total > 2 * PREVIEW_ROWS
-    sampled = quick and (heavy or total > QUICK_ROWS)
-    grouping = group_exemplars(problem, step, sampled and len(step.exemplars) > PREVIEW_ROWS)
+    total, columns = problem.points.shape
+    coarse = quick and len(step.exemplars) > PREVIEW_ROWS and total * columns > QUICK_CELLS
+    grouping = group_exemplars(problem, step, coarse)
     fit = shape_groups(problem, grouping, quick=quick) if refine else None
     model = _model(problem, grouping, fit, polish=not quick)
 
+    work = row_work(*fit.shapes.whiteners.shape) if fit else 2500 + grouping.mixture.sites.size
+    slow = total * work > 10 * QUICK_WORK and work > 2000 + 100 * columns
+    sampled = coarse or (quick and slow and total > 2 * PREVIEW_ROWS)
     few = problem.representatives(PREVIEW_ROWS) if sampled else None
     points = problem.points[few.rows] if few else problem.points
     groups, membership, outliers = _classify(model, points)
@@ -145,7 +147,7 @@ def _model(
         return model
     shapes, count = fit.shapes, len(fit.scatters)
     if polish and count > 1 and len(problem.points) > len(fit.verdict.labels):
-        shapes = improved_shapes(sample_of(problem, POLISH_ROWS), shapes)
+        shapes = improved_shapes(sample_of(problem, POLISH_ROWS), fit)
     strays = grouping.groups == grouping.clusters
     return model | {
         "groups": np.where(strays, count, shapes.judge(mixture.sites).labels).astype(np.int32),

@@ -8,14 +8,14 @@ from explorer.arrays import Bools, Ints
 from explorer.core.convex.sample import Sample
 from explorer.core.convex.shape_fit import ShapeFit, fit_shapes, parameter_cost
 
-PASSES = 20
-JOIN_PASSES = 6
+PASSES = 16
+JOIN_PASSES = 4
 # A joined cluster's deviations, in units of s. Past them the pieces stay apart, so that a smaller
 # s always finds more clusters.
 THICKEST = 2.0
 LONGEST = 8.0
 NEIGHBOURS = 3
-JOIN_COST = 0.2  # of a cluster's parameters: many pieces can be joined to fit by chance
+JOIN_DOUBT_COST = 1.0  # lower than in the score: two modes stay apart unless plainly one
 
 
 def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes: int) -> ShapeFit:
@@ -29,12 +29,11 @@ def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes
             joined[second] = first
         trial = fit_shapes(sample, joined[fit.verdict.labels], inliers, min(passes, JOIN_PASSES))
         passes -= trial.passes
-        if trial.score > fit.score:
+        if trial.score(JOIN_DOUBT_COST) > fit.score(JOIN_DOUBT_COST):
             fit, pairs = trial, _pieces(sample, trial, s)
         else:
             pairs = pairs[: len(pairs) // 2]
-    cost = JOIN_COST * parameter_cost(sample) * (pieces - len(fit.scatters))
-    return replace(fit, score=fit.score - cost / float(sample.weights.sum()))
+    return replace(fit, joins=pieces - len(fit.scatters))
 
 
 def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
@@ -55,8 +54,12 @@ def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
     own = sizes * (np.log(sizes) - np.linalg.slogdet(scatters)[1] / 2)
     gains = together * (np.log(together) - np.linalg.slogdet(unions)[1] / 2)
     gains += parameter_cost(sample) - own[first] - own[second]
+    doubts = np.bincount(fit.verdict.labels, fit.doubts, len(means))
+    gains -= np.minimum(doubts[first], doubts[second])
 
     hopeful = np.argsort(-gains / together, kind="stable")[: np.count_nonzero(gains > 0)]
+    if not len(hopeful):
+        return []
     spreads = np.sqrt(np.abs(np.linalg.eigvalsh(unions[hopeful] - sample.floor)))
     thin = (spreads[:, -1] <= LONGEST * s) & (spreads[:, -2] <= THICKEST * s)
     pairs: list[tuple[int, int]] = []

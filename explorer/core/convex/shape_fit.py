@@ -5,6 +5,7 @@ clusters share one shape and small ones borrow it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,72 +14,98 @@ from explorer.core.convex.sample import Sample
 from explorer.core.convex.shapes import Moments, Shapes, Verdict
 
 PRIOR_ROWS = np.array([1, 3, 10, 30, 100, 1000, 100_000.0])  # the strengths of pooling to try
-CONVERGED = 5e-4  # a gain in log-likelihood per row
+CONVERGED = 2e-3  # a gain in log-likelihood per row
 LEAST_KEPT = 0.25  # no step may leave a cluster under this share of the rows it began with
 DOUBT_COST = 2.0  # makes the cost of doubtful rows about the entropy of their memberships
+JOIN_COST = 0.2  # of a cluster's parameters: many pieces can be joined to fit by chance
 LABEL_COST = 0.04  # per nat of the labels' entropy: a split must matter at any number of rows
 
 
 @dataclass(frozen=True, eq=False)
 class ShapeFit:
+    """Shapes, and what they make of the sample that they were fitted to."""
+
+    sample: Sample
     shapes: Shapes
     scatters: Floats  # clusters x blocks x width x width
-    verdict: Verdict  # on the sample
+    pooling: "Pooling"
+    verdict: Verdict
     moments: Moments
-    likelihood: float
-    score: float  # per row
     passes: int
+    joins: int = 0
+
+    @cached_property
+    def doubts(self) -> Floats:
+        """Each row's weight times minus the log of its membership."""
+        return -self.sample.weights * np.log(self.verdict.membership)
+
+    @cached_property
+    def likelihood(self) -> float:
+        """The mean log-likelihood, less a constant."""
+        shapes, weights = self.shapes, self.sample.weights
+        tails = shapes.power * np.log1p(self.verdict.distances / shapes.freedom)
+        value = (weights * (shapes.heights[self.verdict.labels] - tails) + self.doubts).sum()
+        # The floor stands for noise in the rows, so its own spread counts against the fit.
+        whiteners = shapes.whiteners.reshape(self.scatters.shape)
+        blurs = ((whiteners @ self.sample.floor) * whiteners).sum(axis=(1, 2, 3))
+        return float((value - self.moments.sizes @ blurs / 2) / weights.sum())
+
+    def score(self, doubt_cost: float = DOUBT_COST) -> float:
+        """An integrated completed likelihood per row; higher is better."""
+        sizes = self.moments.sizes + 1e-9
+        total = sizes.sum()
+        entropy = -sizes @ np.log(sizes / total)
+        # A small group is oversampled, and pays for its parameters only in proportion.
+        drawn = np.bincount(self.verdict.labels, minlength=len(sizes)) / len(self.verdict.labels)
+        charges = np.minimum(1, sizes / (drawn * total + 1e-9))
+        each = parameter_cost(self.sample)
+        parameters = charges @ (self.pooling.occam_factors + each) + JOIN_COST * each * self.joins
+        # In a tiny table each mean also uses up a large share of the rows.
+        parameters /= max(1 - charges.sum() / total, 0.25)
+        costs = doubt_cost * self.doubts.sum() + LABEL_COST * entropy + parameters
+        return self.likelihood - float(costs / total)
+
+
+@dataclass(frozen=True, eq=False)
+class Pooling:
+    prior: float  # how many rows' worth of the pooled scatter each cluster takes
+    occam_factors: Floats  # what each cluster's own scatter then costs
 
 
 def fit_shapes(sample: Sample, labels: Ints, inliers: Bools, passes: int) -> ShapeFit:
     """The shapes of the labelled inliers, improved by EM for up to `passes` passes in all."""
     labels = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
     inliers = inliers | (np.bincount(labels, inliers) == 0)[labels]
-    fit = _advance(sample, _hard_moments(sample, labels, inliers), 1)
-    if not np.bincount(fit.verdict.labels, minlength=len(fit.scatters)).all():
+    moments = _hard_moments(sample, labels, inliers)
+    fit, least = _advance(sample, moments, None, 1), LEAST_KEPT * moments.sizes
+    if not np.bincount(fit.verdict.labels, minlength=len(least)).all():
         return fit_shapes(sample, fit.verdict.labels, inliers, passes)
-    least = LEAST_KEPT * np.bincount(labels, sample.weights * inliers)
     while fit.passes < passes:
-        last, fit = fit, _advance(sample, fit.moments, fit.passes + 1)
+        # The pooling is slow both to find and to change, so it is renewed now and then.
+        last, pooling = fit, fit.pooling if fit.passes % 3 else None
+        fit = _advance(sample, fit.moments, pooling, fit.passes + 1)
         if (np.bincount(fit.verdict.labels, sample.weights, len(least)) < least).any():
             return last
-        if abs(fit.likelihood - last.likelihood) < CONVERGED * sample.weights.sum():
+        if abs(fit.likelihood - last.likelihood) < CONVERGED:
             break
     return fit
 
 
-def improved_shapes(sample: Sample, shapes: Shapes) -> Shapes:
-    """The shapes after one EM step on `sample`."""
-    return _estimate(shapes.weigh(sample.points, sample.weights)[1], sample.floor)[0]
-
-
-def _advance(sample: Sample, moments: Moments, passes: int) -> ShapeFit:
-    """One EM step, scored as an integrated completed likelihood."""
-    weights = sample.weights
-    shapes, scatters, complexity = _estimate(moments, sample.floor)
-    verdict, moments = shapes.weigh(sample.points, weights)
-    doubt = -(weights * np.log(verdict.membership)).sum()
-    tails = shapes.power * np.log1p(verdict.distances / shapes.freedom)
-    likelihood = (weights * (shapes.heights[verdict.labels] - tails)).sum() + doubt
-    # The floor stands for noise in the rows, so its own spread counts against the fit.
-    whiteners = shapes.whiteners.reshape(scatters.shape)
-    likelihood -= moments.sizes @ ((whiteners @ sample.floor) * whiteners).sum(axis=(1, 2, 3)) / 2
-
-    sizes = moments.sizes + 1e-9
-    entropy = -sizes @ np.log(sizes / sizes.sum())
-    # A small group is oversampled, and pays for its parameters only in proportion.
-    drawn = np.bincount(verdict.labels, minlength=len(sizes)) * (sizes.sum() / len(weights))
-    charges = np.minimum(1, sizes / (drawn + 1e-9))
-    parameters = charges @ (complexity + parameter_cost(sample))
-    # In a tiny table each mean also uses up a large share of the rows.
-    parameters /= max(1 - charges.sum() / weights.sum(), 0.25)
-    score = (likelihood - DOUBT_COST * doubt - LABEL_COST * entropy - parameters) / weights.sum()
-    return ShapeFit(shapes, scatters, verdict, moments, float(likelihood), float(score), passes)
+def improved_shapes(sample: Sample, fit: ShapeFit) -> Shapes:
+    """The shapes after one EM step on another sample."""
+    moments = fit.shapes.weigh(sample.points, sample.weights)[1]
+    return _estimate(moments, sample.floor, fit.pooling)[0]
 
 
 def parameter_cost(sample: Sample) -> float:
     """What one more cluster's mean and share cost, as in BIC."""
     return (sample.points.shape[1] + 1) / 2 * float(np.log(sample.weights.sum()))
+
+
+def _advance(sample: Sample, moments: Moments, pooling: Pooling | None, passes: int) -> ShapeFit:
+    shapes, scatters, pooling = _estimate(moments, sample.floor, pooling)
+    verdict, moments = shapes.weigh(sample.points, sample.weights)
+    return ShapeFit(sample, shapes, scatters, pooling, verdict, moments, passes)
 
 
 def _hard_moments(sample: Sample, labels: Ints, inliers: Bools) -> Moments:
@@ -96,8 +123,10 @@ def _hard_moments(sample: Sample, labels: Ints, inliers: Bools) -> Moments:
     return Moments(means, sizes, sizes, np.zeros_like(means), squares)
 
 
-def _estimate(moments: Moments, floor: Floats) -> tuple[Shapes, Floats, Floats]:
-    """The shapes, their scatters, and the Occam factor of each scatter."""
+def _estimate(
+    moments: Moments, floor: Floats, pooling: Pooling | None
+) -> tuple[Shapes, Floats, Pooling]:
+    """The M step: shapes, their scatters, and the pooling, which is found if none is given."""
     clusters, columns, width = moments.squares.shape
     sizes, pulls = moments.sizes + 1e-9, moments.pulls + 1e-9
     shifts = moments.sums / pulls[:, None]
@@ -111,16 +140,17 @@ def _estimate(moments: Moments, floor: Floats) -> tuple[Shapes, Floats, Floats]:
     pooled += (np.abs(pooled) * np.eye(width) - pooled) / (sizes.sum() + 1) + floor
     squares += sizes[:, None, None, None] * floor
 
-    whitener = _whiteners(pooled)
-    relative = whitener @ squares @ whitener.swapaxes(1, 2)
-    spectra = np.maximum(relative if width == 1 else np.linalg.eigvalsh(relative), 0)
-    prior, complexity = _pooling(spectra.reshape(clusters, columns), sizes, width)
-    scatters = (squares + prior * pooled) / (sizes + prior)[:, None, None, None]
+    if pooling is None:
+        whitener = _whiteners(pooled)
+        relative = whitener @ squares @ whitener.swapaxes(1, 2)
+        spectra = np.maximum(relative if width == 1 else np.linalg.eigvalsh(relative), 0)
+        pooling = _pooling(spectra.reshape(clusters, columns), sizes, width)
+    scatters = (squares + pooling.prior * pooled) / (sizes + pooling.prior)[:, None, None, None]
     whiteners = _whiteners(scatters)
     peaks = np.log(np.einsum("kbii->kbi", whiteners)).sum(axis=(1, 2))
     heights = np.log(sizes / sizes.sum()) + peaks
     shapes = Shapes(moments.origins + shifts, whiteners.reshape(moments.squares.shape), heights)
-    return shapes, scatters, complexity
+    return shapes, scatters, pooling
 
 
 def _whiteners(scatters: Floats) -> Floats:
@@ -130,8 +160,8 @@ def _whiteners(scatters: Floats) -> Floats:
     return np.linalg.inv(np.linalg.cholesky(scatters * (1 + 1e-10 * np.eye(scatters.shape[-1]))))
 
 
-def _pooling(spectra: Floats, sizes: Floats, width: int) -> tuple[float, Floats]:
-    """The inverse-Wishart prior with most evidence, in rows, and the Occam factors under it.
+def _pooling(spectra: Floats, sizes: Floats, width: int) -> Pooling:
+    """The inverse-Wishart prior with most evidence.
 
     `spectra` holds the eigenvalues of each cluster's scatter relative to the pooled one.
     """
@@ -143,7 +173,7 @@ def _pooling(spectra: Floats, sizes: Floats, width: int) -> tuple[float, Floats]
     evidence = spectra.shape[1] / width * constants.sum(axis=2) - (rows / 2 * logs).sum(axis=2)
     best = int(np.argmax(evidence.sum(axis=1)))
     fit = -(sizes[:, None] * logs[best] + spectra * np.exp(-logs[best])).sum(axis=1) / 2
-    return float(priors[best, 0, 0]), fit - evidence[best]
+    return Pooling(float(priors[best, 0, 0]), fit - evidence[best])
 
 
 def _log_gamma(values: Floats) -> Floats:

@@ -6,15 +6,18 @@ or in a wide table one for each column.
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numba.extending import intrinsic
 
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled
+from explorer.core.convex.simd import any_within, load, store, total, zeros
 from explorer.parallel import blocks, parallel_map
 
 FREEDOM = 10
-LANES = 128  # rows measured at once
+LANES = 32  # rows measured at once
 BLOCK_WORK = 8_000_000
 
 
@@ -64,20 +67,19 @@ class Shapes:
         """Judge the rows and, if they have weights, sum their moments about the means."""
         rows = len(points)
         handicaps = np.exp((self.heights.max() - self.heights) / self.power)
-        shapes = self.means, self.whiteners, handicaps, self.freedom, self.power
+        shapes = self.means, self.whiteners, handicaps, float(self.freedom), self.power
         verdict = Verdict(np.empty(rows, np.int32), np.empty(rows), np.empty(rows))
 
         def weigh(part: slice) -> tuple[Floats, Floats, Floats]:
             masses, sums = np.zeros((2, len(self.means))), np.zeros_like(self.means)
             squares = np.zeros_like(self.whiteners)
             outputs = verdict.labels[part], verdict.membership[part], verdict.distances[part]
-            scratch = np.empty((4 + 2 * sum(self.means.shape), LANES))
+            scratch = np.zeros((4 + 2 * sum(self.means.shape), LANES))
             _weigh(points[part], weights[part], *shapes, *outputs, masses, sums, squares, scratch)
             return (masses, sums, squares) if len(weights) else (masses, masses, masses)
 
         size = max(LANES, BLOCK_WORK // row_work(*self.whiteners.shape))
         parts = parallel_map(weigh, blocks(rows, size))
-        np.minimum(verdict.membership, 1, out=verdict.membership)
         masses, sums, squares = (sum(terms[1:], terms[0]) for terms in zip(*parts, strict=True))
         return verdict, Moments(self.means, masses[0], masses[1], sums, squares)
 
@@ -87,6 +89,21 @@ def row_work(clusters: int, columns: int, width: int) -> int:
     return clusters * (columns * (width + 6) + 24) + 100
 
 
+@intrinsic
+def _divide(_: Any, left: Any, right: Any) -> Any:
+    return left(left, right), lambda _, builder, __, values: builder.fdiv(*values)
+
+
+@intrinsic
+def _if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """Lane by lane: `then` where left < right, else `otherwise`."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
+
+    return then(left, right, then, otherwise), generate
+
+
 @compiled
 def _weigh(
     points: Floats,
@@ -94,7 +111,7 @@ def _weigh(
     means: Floats,
     whiteners: Floats,
     handicaps: Floats,
-    freedom: int,
+    freedom: float,
     power: int,
     labels: Ints,
     membership: Floats,
@@ -106,73 +123,70 @@ def _weigh(
 ) -> None:
     """Densities are (handicap * (freedom + distance)) ** -power, which needs no exp or log."""
     clusters, columns, width = whiteners.shape
-    work, least, total, owner = scratch[0], scratch[1], scratch[2], scratch[3]
-    block, offsets = scratch[4:], scratch[4 + columns :]
-    costs, shares = scratch[4 + 2 * columns :], scratch[4 + 2 * columns + clusters :]
-    faintest = math.exp(-100 / power)
-    for start in range(0, len(points), LANES):
+    # The rows of `scratch`: four for single values, then the block of points, its offsets from
+    # one mean, and each cluster's costs and shares.
+    block, offsets = 4 * LANES, (4 + columns) * LANES
+    costs, shares = offsets + columns * LANES, offsets + (columns + clusters) * LANES
+    zero = zeros(scratch, LANES)
+    faintest = zero + math.exp(-100 / power)
+    for first in range((len(points) + LANES - 1) // LANES):
+        start = first * LANES
         lanes = LANES if start + LANES < len(points) else len(points) - start
+        store(scratch, 0, zero)
         for lane in range(lanes):
-            least[lane], total[lane], owner[lane] = 1e300, 0.0, 0.0
+            scratch[0, lane] = weights[start + lane] if len(weights) else 0.0
             for column in range(columns):
-                block[column, lane] = points[start + lane, column]
+                scratch[4 + column, lane] = points[start + lane, column]
+
+        least, owner, distance, whole = zero + 1e300, zero, zero, zero
         for cluster in range(clusters):
-            for lane in range(lanes):
-                costs[cluster, lane] = freedom
+            cost = zero + freedom
             for column in range(columns):
-                mean, first = means[cluster, column], column - column % width
-                for lane in range(lanes):
-                    offsets[column, lane], work[lane] = block[column, lane] - mean, 0.0
-                for other in range(column % width + 1):
-                    factor, source = whiteners[cluster, column, other], offsets[first + other]
-                    for lane in range(lanes):
-                        work[lane] += factor * source[lane]
-                for lane in range(lanes):
-                    costs[cluster, lane] += work[lane] * work[lane]
-            handicap = handicaps[cluster]
-            for lane in range(lanes):
-                cost = handicap * costs[cluster, lane]
-                owner[lane] = cluster if cost < least[lane] else owner[lane]
-                least[lane] = cost if cost < least[lane] else least[lane]
+                offset = load(scratch, block + column * LANES, LANES) - means[cluster, column]
+                store(scratch, offsets + column * LANES, offset)
+                last = column if width > 1 else 0
+                white = offset * whiteners[cluster, column, last]
+                for other in range(last):
+                    offset = load(scratch, offsets + other * LANES, LANES)
+                    white += offset * whiteners[cluster, column, other]
+                cost += white * white
+            store(scratch, costs + cluster * LANES, cost)
+            scaled = cost * handicaps[cluster]
+            owner = _if_less(scaled, least, zero + float(cluster), owner)
+            distance = _if_less(scaled, least, cost, distance)
+            least = _if_less(scaled, least, scaled, least)
         for cluster in range(clusters):
-            handicap, bits = handicaps[cluster], power
-            for lane in range(lanes):
-                ratio = least[lane] / (handicap * costs[cluster, lane])
-                work[lane], shares[cluster, lane] = ratio if ratio > faintest else faintest, 1.0
+            scaled = load(scratch, costs + cluster * LANES, LANES) * handicaps[cluster]
+            ratio, share, bits = _divide(least, scaled), zero + 1.0, power
+            ratio = _if_less(ratio, faintest, faintest, ratio)
             while bits:
                 if bits & 1:
-                    for lane in range(lanes):
-                        shares[cluster, lane] *= work[lane]
-                bits >>= 1
-                for lane in range(lanes):
-                    work[lane] *= work[lane]
-            for lane in range(lanes):
-                total[lane] += shares[cluster, lane]
+                    share = share * ratio
+                ratio, bits = ratio * ratio, bits >> 1
+            store(scratch, shares + cluster * LANES, share)
+            whole += share
+        store(scratch, LANES, owner)
+        store(scratch, 2 * LANES, distance)
+        store(scratch, 3 * LANES, whole)
         for lane in range(lanes):
-            labels[start + lane], membership[start + lane] = owner[lane], 1 / total[lane]
-            distances[start + lane] = costs[labels[start + lane], lane] - freedom
-        if len(weights) == 0:
-            continue
-        for lane in range(lanes):
-            total[lane] = weights[start + lane] / total[lane]
-        for cluster in range(clusters):
-            size = pull = 0.0
-            for lane in range(lanes):
-                share = shares[cluster, lane] * total[lane]
-                work[lane] = share * 2 * power / costs[cluster, lane]
-                size += share
-                pull += work[lane]
-            masses[0, cluster] += size
-            masses[1, cluster] += pull
+            labels[start + lane] = scratch[1, lane]
+            distances[start + lane] = scratch[2, lane] - freedom
+            membership[start + lane] = 1 / scratch[3, lane]
+
+        scale = _divide(load(scratch, 0, LANES), whole)
+        for cluster in range(clusters if len(weights) else 0):
+            share = load(scratch, shares + cluster * LANES, LANES)
+            if not any_within(zero - share, -1e-12):
+                continue
+            share = share * scale
+            pull = _divide(share * (2.0 * power), load(scratch, costs + cluster * LANES, LANES))
+            masses[0, cluster] += total(share)
+            masses[1, cluster] += total(pull)
             for column in range(columns):
-                mean, first, value = means[cluster, column], column - column % width, 0.0
-                for lane in range(lanes):
-                    offsets[column, lane] = block[column, lane] - mean
-                    least[lane] = work[lane] * offsets[column, lane]
-                    value += least[lane]
-                sums[cluster, column] += value
-                for other in range(column % width + 1):
-                    value, source = 0.0, offsets[first + other]
-                    for lane in range(lanes):
-                        value += least[lane] * source[lane]
-                    squares[cluster, column, other] += value
+                offset = load(scratch, block + column * LANES, LANES) - means[cluster, column]
+                store(scratch, offsets + column * LANES, offset)
+                last, offset = column if width > 1 else 0, offset * pull
+                sums[cluster, column] += total(offset)
+                for other in range(last + 1):
+                    source = load(scratch, offsets + (column - last + other) * LANES, LANES)
+                    squares[cluster, column, other] += total(offset * source)
