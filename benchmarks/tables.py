@@ -8,6 +8,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+import chardet
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -17,6 +18,7 @@ from explorer.data.features import build_features
 from explorer.data.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES
 from explorer.data.options import FeatureSettings
 from explorer.data.read import read_table
+from explorer.data.source import ENCODINGS
 from explorer.data.write import with_results, write_csv
 from explorer.monitor import watched
 
@@ -51,6 +53,13 @@ def load() -> None:
         path, encoding = sample(kind), "cp932" if kind == "Japanese Excel" else None
         ours = seconds(lambda path=path: read_table(path), 2)
         theirs = seconds(lambda path=path, name=encoding: pd.read_csv(path, encoding=name), 2)
+        data = path.read_bytes()
+        detection = seconds(
+            lambda data=data: chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))
+        )
+        print(
+            f"      pandas {pd.__version__} took {theirs:.2f} s; chardet alone, {detection:.2f} s"
+        )
         target(f"load, {kind}: {ours:.2f} s over pandas' read_csv", ours / theirs, at_most=1)
 
 

@@ -11,7 +11,8 @@ from explorer.data.spelling import MISSING, Shape, fold, shape_of
 from explorer.monitor import checkpoint
 
 _NOTE_START = (
-    r"(?i)^(?:[#*] |[※†©]|//|\(?(?:sources?|notes?|generated|exported|printed|copyright)(?:[ :]|$)"
+    r"(?i)^(?:[#*] |[※†©]|//|\(?(?:sources?|notes?|generated|exported|printed|copyright)"
+    r"(?::| on| by| at|$)"
     r"|page [0-9]|\(?(?:注|出典|出所|資料|備考|単位)(?:[0-9 :).]|$)|以上$|\(?[0-9]+ rows?"
     r"|```|[-=_]{3})"
 )
@@ -62,7 +63,7 @@ def find_notes(
         alone = sum(bool(text.strip()) for text in texts) == 1
         below = row > last_data
         if cells.width == 1:
-            is_note = below and re.search(_NOTE, first)
+            is_note = below and bool(re.search(_NOTE, first))
         elif below and after_gap[last_data + 1 : row + 1].any():
             is_note = True
         elif alone and column in numeric:
@@ -91,7 +92,9 @@ def _marked_notes(cells: pl.DataFrame, after_gap: Bools) -> list[int]:
     for row in foot if cells.width > 1 else ():
         first, *rest = cells.row(row)
         text = fold(first)
-        marked = re.match(_NOTE_START, text) or text.endswith(":") or not any(rest)
+        # "Note book,2,7" is data: its every cell is filled, and nothing marks the word off.
+        set_off = not all(rest) or re.search(r":|^\W|^注.?[0-9).]", text)
+        marked = (set_off and re.match(_NOTE_START, text)) or text.endswith(":") or not any(rest)
         if not (marked and _reads_as_note(text, cells, row - 1)):
             break
         rows.append(row)

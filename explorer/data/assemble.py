@@ -1,7 +1,5 @@
 """From a grid of cells to a table: every line becomes data, the header or a listed skipped line."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,21 +7,19 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Bools, Ints
+from explorer.data.account import name_lines, skipped_lines, skipped_notes, stray_notes
 from explorer.data.asides import find_notes, repeated_headers
 from explorer.data.columns import SURPLUS_NAME, SURPLUS_REASON, describe_columns, unique_names
 from explorer.data.header import Header
 from explorer.data.marks import read_numbers
 from explorer.data.numbers import Reading
 from explorer.data.options import ReadOptions, Role
-from explorer.data.split import SURPLUS_JOIN, Grid
-from explorer.data.table import Column, Kind, SkippedLine, Table
+from explorer.data.split import Grid
+from explorer.data.table import Column, Kind, Table
 from explorer.data.totals import find_totals
-from explorer.data.wording import counted, listed, quoted
+from explorer.data.wording import quoted
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
-
-BLANK = "blank"
-_LONG_GAP = 100  # more blank lines in a row than this are listed as one
 
 
 @dataclass
@@ -40,6 +36,16 @@ class _Body:
             mask = pl.Series(wanted)
             self.cells, self.rows = self.cells.filter(mask), self.rows[wanted]
             self.surplus = None if self.surplus is None else self.surplus.filter(mask)
+
+    def rejoin_prose(self) -> None:
+        """Give a last column of words back what its unquoted commas cut off."""
+        if self.surplus is None:
+            return
+        last = self.cells.to_series(-1)
+        cut = self.surplus.str.contains(r"^ \D") & last.str.contains(r"\p{L}")
+        if cut.any() and not last.cast(pl.Float64, strict=False).is_not_null().any():
+            self.cells = self.cells.with_columns((last + "," + self.surplus).zip_with(cut, last))
+            self.surplus = self.surplus.set(cut, "")
 
     def set_aside(self, reasons: dict[int, str]) -> None:
         self.reasons |= {int(self.rows[row]): reason for row, reason in reasons.items()}
@@ -84,17 +90,17 @@ def assemble(
 
     cells = body.cells.rename(dict(zip(body.cells.columns, names, strict=True)))
     columns = describe_columns(cells, readings, labelled)
-    notes += _stray_notes(columns, readings, lines)
+    notes += stray_notes(columns, readings, lines)
     if body.surplus is not None and (body.surplus != "").any():
         extra = unique_names([*names, SURPLUS_NAME])[-1]
         cells = cells.hstack([body.surplus.alias(extra)])
         columns += (Column(extra, Kind.TEXT, Role.IGNORED, SURPLUS_REASON),)
         long = lines[(body.surplus != "").to_numpy()]
         notes.append(
-            f"More cells than there are columns on {_lines(long)}: a cell may hold the separator. "
-            "Such a row is kept, but not clustered."
+            f"More cells than there are columns on {name_lines(long)}: a cell may hold the "
+            "separator. Such a row is kept, but not clustered."
         )
-    skipped = _skipped_lines(grid, header, body.reasons, blank)
+    skipped = skipped_lines(grid, header, body.reasons, blank)
     header_line = 0 if header.row is None else int(grid.lines[header.row])
     return Table(
         name,
@@ -105,7 +111,7 @@ def assemble(
             options, separator=grid.separator, decimal=numbers.decimal, header_row=header_line
         ),
         skipped=skipped,
-        notes=(*_skipped_notes(skipped), *notes),
+        notes=(*skipped_notes(skipped), *notes),
     )
 
 
@@ -141,11 +147,13 @@ def _body_of(grid: Grid, header: Header, blank: Bools) -> tuple[_Body, list[str]
     surplus = None
     if extras:
         filled = pl.when(pl.all().str.strip_chars() != "").then(pl.all())
-        joined = pl.concat_str(filled, separator=SURPLUS_JOIN, ignore_nulls=True)
+        joined = pl.concat_str(filled, separator=grid.separator or ",", ignore_nulls=True)
         surplus = pl.DataFrame(extras).select(joined).to_series()
     names = (header.names + [""] * width)[: min(width, cells.width)]
     body = _Body(cells[:, :width], np.arange(header.start, grid.cells.height), surplus, {})
     body.keep(~blank[header.start :])
+    if grid.separator == ",":
+        body.rejoin_prose()
     if grid.loose and len(body.rows):
         above = grid.cells[max(0, header.start - 5) : header.start].rows()
         body.set_aside(dict.fromkeys(repeated_headers(body.cells, above), "a repeated header"))
@@ -161,7 +169,6 @@ def _body_of(grid: Grid, header: Header, blank: Bools) -> tuple[_Body, list[str]
 
 
 def _numeric(readings: list[Reading | None]) -> dict[int, Reading]:
-    """By column. In a short table, the notes and totals themselves may be a column's problem."""
     return {index: reading for index, reading in enumerate(readings) if reading}
 
 
@@ -180,57 +187,3 @@ def _totals(body: _Body, readings: list[Reading | None]) -> dict[int, str]:
     numbers = {index: reading.values for index, reading in numeric.items()}
     strays = {index: reading.stray_rows for index, reading in numeric.items()}
     return dict.fromkeys(find_totals(body.cells, numbers, strays), "totals or averages")
-
-
-def _stray_notes(
-    columns: Iterable[Column], readings: list[Reading | None], lines: Ints
-) -> list[str]:
-    notes = []
-    for column, reading in zip(columns, readings, strict=True):
-        if reading and column.kind is Kind.NUMBER and len(rows := reading.stray_rows):
-            notes.append(
-                f"Column {quoted(column.name)} has {counted(len(rows), 'cell')} that could not be "
-                f"read as its numbers and {'counts' if len(rows) == 1 else 'count'} as missing: "
-                f"{quoted(reading.cells[int(rows[0])])} on line {lines[rows[0]]}"
-                f"{' is the first' if len(rows) > 1 else ''}."
-            )
-    rest = len(notes) - 5
-    return notes if rest < 2 else [*notes[:5], f"{rest:,} more columns have such cells."]
-
-
-def _skipped_lines(
-    grid: Grid, header: Header, reasons: dict[int, str], blank: Bools
-) -> tuple[SkippedLine, ...]:
-    above = "above the header" if header.row is not None else "above the data"
-    reasons = reasons | {
-        row: "units or subheadings" if row == header.units_row else above
-        for row in range(header.start)
-        if row != header.row and not blank[row]
-    }
-    join = grid.separator if grid.separator in (",", ";", "|") else " "
-    skipped = []
-    for row, cells in zip(reasons, grid.cells[list(reasons)].iter_rows(), strict=True):
-        checkpoint()
-        text = join.join(cell or "" for cell in cells).rstrip(join)
-        skipped.append(SkippedLine(int(grid.lines[row]), reasons[row], text))
-    edges = np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2)
-    for start, end in edges.tolist():
-        checkpoint()
-        if end - start > _LONG_GAP:
-            reason = f"{BLANK}, down to line {grid.lines[end - 1]}"
-            skipped.append(SkippedLine(int(grid.lines[start]), reason, ""))
-        else:
-            skipped += [SkippedLine(line, BLANK, "") for line in grid.lines[start:end].tolist()]
-    return tuple(sorted(skipped, key=lambda line: line.number))
-
-
-def _skipped_notes(skipped: Iterable[SkippedLine]) -> list[str]:
-    by_reason = defaultdict(list)
-    for line in skipped:
-        by_reason[line.reason].append(line.number)
-    return [f"Skipped {_lines(np.array(lines))}: {why}." for why, lines in by_reason.items()]
-
-
-def _lines(numbers: Ints) -> str:
-    shown = [str(number) for number in numbers[:4]] + [""] * (len(numbers) - 4)
-    return f"{'line' if len(numbers) == 1 else 'lines'} {listed(shown)}"

@@ -44,7 +44,7 @@ def describe_columns(
     """`labelled` is False for a column that the header leaves without a name."""
     numbers = [reading for reading in readings if reading and not reading.problem]
     codes = _code_columns([each.cells for each in numbers if _is_whole(each.values)])
-    columns = []
+    columns: list[Column] = []
     for texts, reading in zip(cells.get_columns(), readings, strict=True):
         checkpoint("Reading", 0.9 + 0.1 * len(columns) / cells.width)
         if texts.name == SURPLUS_NAME:  # in an export that is opened again

@@ -216,7 +216,7 @@ def _choose_text(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
 
 def _choose_name(cells: pl.DataFrame, columns: list[Column], words: Sequence[str]) -> None:
     """Prefer words to codes, and a column called a name to any other."""
-    ranks = {}
+    ranks: dict[int, tuple[int, ...]] = {}
     for index, column in enumerate(columns):
         is_id = column.reason == "an identifier" or bool(re.search(_ID, words[index]))
         is_words = column.kind in (Kind.TEXT, Kind.CATEGORY) and "result" not in column.reason

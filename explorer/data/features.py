@@ -188,8 +188,10 @@ def _document_features(
     rows = np.flatnonzero(exclusions.kept)
     source = table.terms or _joined_text(table, texts)
     if len(rows) < table.row_count:
-        is_text = isinstance(source, pl.Series)
-        source = source.gather(rows) if is_text else replace(source, counts=source.counts[rows])
+        if isinstance(source, pl.Series):
+            source = source.gather(rows)
+        else:
+            source = replace(source, counts=source.counts[rows])
     terms, matrix = fit_terms(source, idf=settings.idf, max_terms=settings.max_terms)
     return DocumentEncoder(terms, () if table.terms else texts).features(matrix, rows, exclusions)
 

@@ -5,13 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from explorer.data.spelling import UNIT, Shape, fold, shape_of
+from explorer.data.head import Head
+from explorer.data.spelling import Shape, shape_of
 from explorer.data.split import HEAD_ROWS, Grid
 from explorer.errors import InputError
-
-_VALUES = (Shape.NUMBER, Shape.AMOUNT, Shape.DATE)
-_JUDGED_COLUMNS = 100
-_UNIT_CELL = rf"[(\[〔].*[)\]〕]|(?i:units?|単位).*|(?:{UNIT})(?:/.+)?|[-=:+ ]+|[a-z]{{1,4}}/[a-z]+"
 
 
 @dataclass(frozen=True)
@@ -24,121 +21,12 @@ class Header:
     width: int = 0  # of the rows, where there are no names to tell it
 
 
-class _Head:
-    """The first rows of a grid, and which of their columns hold numbers or dates."""
-
-    def __init__(self, grid: Grid, count: int) -> None:
-        self._cells = grid.cells.head(count)
-        self.rows = self._cells[:, :_JUDGED_COLUMNS].rows()
-        self.filled = [sum(map(bool, map(str.strip, filter(None, row)))) for row in self.rows]
-        # However long a preamble is, it says nothing of the table's width.
-        wide = [index for index, filled in enumerate(self.filled) if filled > 1]
-        counts = Counter(self.filled[wide[0] :] if len(wide) > 2 else self.filled)
-        self.usual = max(counts, key=lambda filled: (filled * counts[filled], filled))
-        self.full = [index for index, filled in enumerate(self.filled) if 2 * filled > self.usual]
-        self._shapes: dict[int, list[Shape]] = {}
-        later = self.full[len(self.full) // 2 :]
-        self.sample = later[:: max(1, len(later) // 12)]
-        self.valued: dict[int, Shape] = {}
-        for column, shapes in enumerate(zip(*map(self.shapes, self.sample), strict=True)):
-            commonest = max(_VALUES, key=shapes.count)
-            if 0 < sum(map(shapes.count, _VALUES)) >= shapes.count(Shape.WORD):
-                self.valued[column] = commonest
-
-    def shapes(self, row: int) -> list[Shape]:
-        if row not in self._shapes:
-            self._shapes[row] = list(map(shape_of, self.rows[row]))
-        return self._shapes[row]
-
-    def texts(self, row: int) -> list[str]:
-        cells = list(self._cells.row(row))
-        while cells and cells[-1] is None:
-            cells.pop()
-        return [" ".join((cell or "").split()) for cell in cells]
-
-    def tally(self, row: int) -> tuple[int, int]:
-        """How many of the columns of values hold a value in this row, and how many a word."""
-        shapes = self.shapes(row)
-        values = words = 0
-        for column, usual in self.valued.items():
-            shape = shapes[column]
-            if shape is usual or (shape is Shape.NUMBER and usual is Shape.AMOUNT):
-                values += 1
-            elif shape not in (Shape.BLANK, Shape.MISSING):
-                words += 1
-        return values, words
-
-    def integers(self, row: int) -> list[int]:
-        cells = (fold(self.rows[row][column] or "") for column in self.valued)
-        return [int(cell) for cell in cells if re.fullmatch("[0-9]{1,9}", cell)]
-
-    def has_years(self, row: int) -> bool:
-        """Whether the row's numbers are years, as those of the rows below are not."""
-
-        def are_years(row: int) -> bool:
-            numbers = self.integers(row)
-            in_range = all(1900 <= number <= 2100 for number in numbers)
-            return in_range and len(numbers) == self.tally(row)[0] > 0
-
-        if not are_years(row):
-            return False
-        years = self.integers(row)
-        below = [n for other in self.sample if other != row for n in self.integers(other)]
-        if sum(1800 <= number <= 2200 for number in below) * 3 <= len(below):
-            return len(years) > 1 or len(self.valued) == 1 or self.tally(row)[1] > 0
-        return len(years) > 2 and {abs(b - a) for a, b in pairwise(years)} in ({1}, {5})
-
-    def has_series(self, row: int) -> bool:
-        """Whether the row counts upward, as months, wavelengths and pandas' names do."""
-
-        def steps(row: int) -> list[float]:
-            cells = (self.rows[row][column] or "" for column in self.valued)
-            numbers = [float(cell) for cell in cells if re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell)]
-            return [b - a for a, b in pairwise(numbers)]
-
-        def is_even(steps: list[float]) -> bool:
-            return bool(steps) and 0 < max(steps) <= 1.2 * min(steps)
-
-        own, others = steps(row), [other for other in self.sample if other != row]
-        values, words = self.tally(row)
-        if not (others and own and len(own) == values - 1):
-            return False
-        unlike = not any(len(self.integers(other)) >= values for other in others)
-        if len(own) == 1:
-            return unlike and self.integers(row) == [0, 1]
-        # A word or nothing in the corner, where the rows below have their names or numbers.
-        corner = words or self.shapes(row)[0] is Shape.BLANK
-        rising = min(own) > 0 and (corner or len(own) > 8)
-        if rising and 2 * sum(min(steps(other), default=0) > 0 for other in others) < len(others):
-            return True
-        counting = self.integers(row)[:3] in ([0, 1, 2], [1, 2, 3])
-        labelled = self.shapes(row)[0] is Shape.WORD
-        if len(own) > 3 or (counting and (self.integers(row)[0] == 0 or (unlike and labelled))):
-            return is_even(own) and 2 * sum(is_even(steps(o)) for o in others) < len(others)
-        return False
-
-    def is_names(self, row: int) -> bool:
-        values, words = self.tally(row)
-        wide = self.filled[row] >= min(2, self.usual - 1) and 2 * words >= len(self.valued)
-        return wide and words > values
-
-    def is_units(self, row: int) -> bool:
-        if row >= len(self.rows) or not self.filled[row] or self.tally(row)[0]:
-            return False
-        cells = [fold(cell) for cell in self.texts(row)]
-        units = [cell for cell in cells if re.fullmatch(_UNIT_CELL, cell) and cell != "n/a"]
-        return 2 * len(units) > self.filled[row] and (bool(self.valued) or "---" in units[0])
-
-    def distinct_share(self, row: int) -> float:
-        return len({cell for cell in self.rows[row] if cell and cell.strip()}) / self.usual
-
-
 def find_header(grid: Grid, line: int | None) -> Header:
     """`line` is the user's choice: a line number, 0 for no header, or None to work it out."""
     chosen = int(grid.lines.searchsorted(line)) if line else 0
     if line is not None and (line < 0 or chosen >= len(grid.lines)):
         raise InputError(f"There is no line {line} to take names from. Choose another header row.")
-    head = _Head(grid, HEAD_ROWS + chosen)
+    head = Head(grid, HEAD_ROWS + chosen)
     if not head.full:
         return Header(None, 0)
     note = ""
@@ -167,7 +55,7 @@ def find_header(grid: Grid, line: int | None) -> Header:
     return Header(row, start, _names(head, row, grid, check=line is None), units_row, note)
 
 
-def _names_above_values(head: _Head) -> int | None:
+def _names_above_values(head: Head) -> int | None:
     """The last row of words before the rows of values begin."""
     found: int | None = None
     data_rows = 0
@@ -186,7 +74,7 @@ def _names_above_values(head: _Head) -> int | None:
     return found
 
 
-def _replaces(head: _Head, upper: int, lower: int) -> bool:
+def _replaces(head: Head, upper: int, lower: int) -> bool:
     """Whether `lower` has a better claim than `upper` to be the row of names."""
     if head.rows[upper] == head.rows[lower] or (head.rows[lower][0] or "").startswith("# "):
         return False
@@ -196,6 +84,12 @@ def _replaces(head: _Head, upper: int, lower: int) -> bool:
         return False
     if head.filled[upper] < head.usual - 1 or head.filled[upper] < head.filled[lower]:
         return True
+    # Subheadings under merged cells.
+    above, below = (
+        {head.rows[row][column] or "" for column in head.valued} for row in (upper, lower)
+    )
+    if len(above - {""}) < len(head.valued) and len(below - {""}) > 1:
+        return True
     # One word in the first row of data is no second header.
     if head.tally(lower)[1] < 2 and head.usual > 1:
         return False
@@ -204,14 +98,14 @@ def _replaces(head: _Head, upper: int, lower: int) -> bool:
     return head.distinct_share(lower) >= 0.8 * head.distinct_share(upper)
 
 
-def _is_subheading(head: _Head, names: int, row: int) -> bool:
+def _is_subheading(head: Head, names: int, row: int) -> bool:
     """Words under the names that say less than they do, such as units that we do not know."""
     if row >= len(head.rows) - 1 or head.rows[row] == head.rows[names]:
         return False
     return head.is_names(row) and head.tally(row)[1] > 1 and head.filled[row] < head.usual
 
 
-def _numbers_as_names(head: _Head, words_row: int | None) -> int | None:
+def _numbers_as_names(head: Head, words_row: int | None) -> int | None:
     """The first row of values, if it is really the names: years, say."""
     after = -1 if words_row is None else words_row
     row = next((row for row in head.full if row > after and head.tally(row)[0]), None)
@@ -219,10 +113,11 @@ def _numbers_as_names(head: _Head, words_row: int | None) -> int | None:
         return None
     if words_row is not None and head.distinct_share(words_row) >= 0.75:
         return None
-    return row if head.has_years(row) or head.has_series(row) else None
+    gappy = words_row is None or head.filled[words_row] < 0.75 * head.usual
+    return row if head.has_years(row) or (gappy and head.has_series(row)) else None
 
 
-def _names_above_text(head: _Head) -> int | None:
+def _names_above_text(head: Head) -> int | None:
     row = head.full[0]
     for column, cell in enumerate(head.rows[row]):
         text = (cell or "").strip()
@@ -239,7 +134,7 @@ def _names_above_text(head: _Head) -> int | None:
     return row
 
 
-def _names(head: _Head, row: int, grid: Grid, *, check: bool) -> list[str]:
+def _names(head: Head, row: int, grid: Grid, *, check: bool) -> list[str]:
     names = head.texts(row)
     if names and names[0].startswith("# "):  # NumPy's savetxt
         names[0] = names[0][2:]

@@ -34,6 +34,9 @@ def read_numbers(
     """A column's own cells decide its mark; failing that, the other columns; then custom."""
     readings = scan_numbers(cells)
     numeric = {index: reading for index, reading in enumerate(readings) if reading}
+    for reading in numeric.values():
+        if not chosen and separator in (",", None) and _holds_answers(reading):
+            reading.problem = f"mixes numbers and lists, such as {reading.marked[0]}"
     marks: dict[int, str] = {}
     doubts = []
     # Between commas or spaces, and in a workbook, a lone point is a decimal point.
@@ -41,7 +44,7 @@ def read_numbers(
     if not chosen and (foreign or any(each.has_commas for each in numeric.values())):
         for index, reading in numeric.items():
             checkpoint()
-            if mark := reading.proven_mark():
+            if not reading.problem and (mark := reading.proven_mark()):
                 # One mistyped 2,5 does not turn a column of 1.234 into thousands.
                 typo = mark == "," and separator != ";" and _mostly_points(reading)
                 marks[index] = "." if typo else mark
@@ -49,7 +52,7 @@ def read_numbers(
         # Japan, China and Korea write the decimal point.
         asian = bool(re.search("[ぁ-鿿가-힣ｦ-ﾟ]", "".join([*names, *cells.row(0)])))
         for index, reading in numeric.items():
-            if index not in marks and len(reading.marked):
+            if index not in marks and not reading.problem and len(reading.marked):
                 marks[index], belief = _likely_mark(reading, proven, separator, asian)
                 if belief != "sure":
                     example = reading.marked[0]
@@ -58,6 +61,14 @@ def read_numbers(
         checkpoint()
         reading.convert(marks.get(index, chosen or "."))
     return Numbers(readings, chosen or max(".,", key=list(marks.values()).count), doubts)
+
+
+def _holds_answers(reading: Reading) -> bool:
+    """A multiple-choice question: 1,3 and 2,4 rise, as decimals would not always do."""
+    if not (reading.has_commas and reading.digits.str.contains("^[1-9](,[1-9])?$").all()):
+        return False
+    pairs = [text.split(",") for text in reading.marked.unique()]
+    return all(a < b for a, b in pairs) and any(b != "5" for _, b in pairs)
 
 
 def _mostly_points(reading: Reading) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -74,9 +75,10 @@ class Reading:
 
 def _parse(digits: pl.Series, mark: str) -> Floats:
     def read(text: pl.Series, mark: str) -> Floats:
-        text = text.str.replace_many(
-            [",", ".", " ", "'"], [".", "", "", ""] if mark == "," else ["", ".", "", ""]
-        )
+        for grouping in " '." if mark == "," else " ',":
+            if text.str.contains(grouping, literal=True).any():
+                text = text.str.replace_all(grouping, "", literal=True)
+        text = text.str.replace(",", ".", literal=True) if mark == "," else text
         return text.cast(pl.Float64, strict=False).to_numpy(writable=True)
 
     values = np.empty(len(digits))
@@ -93,9 +95,13 @@ def _parse(digits: pl.Series, mark: str) -> Floats:
 def scan_numbers(cells: pl.DataFrame) -> list[Reading | None]:
     """Per column its numbers, or None if it is not a column of numbers."""
     if cells.height > 50_000:
-        return parallel_map(_read_long_column, cells.get_columns(), "Reading numbers")
+        # With the caller's context, a cancel reaches the columns on other threads too.
+        jobs = [(copy_context(), column) for column in cells.get_columns()]
+        return parallel_map(
+            lambda job: job[0].run(_read_long_column, job[1]), jobs, "Reading numbers"
+        )
     # A call for each column would take longer than the work.
-    readings = []
+    readings: list[Reading | None] = []
     columns = cells.get_columns()
     for group in blocks(cells.width, 1 + 500_000 // cells.height):
         plain = _plain_numbers(pl.concat(columns[group], rechunk=True)).reshape(-1, cells.height)
@@ -158,8 +164,10 @@ def _is_surely_text(cells: pl.Series) -> bool:
 def _take_apart(cells: pl.Series) -> pl.DataFrame:
     """Per cell: its signed digits or null, its unit, and whether it spells a missing value."""
     checkpoint()
-    text = fold_all(cells)
-    digits, unit = text, pl.Series([""]).new_from_index(0, len(text))
+    unit = pl.Series([""]).new_from_index(0, len(cells))
+    if cells.str.contains("^-?[0-9]+,[0-9]+$").all():
+        return pl.DataFrame({"digits": cells, "unit": unit, "missing": np.zeros(len(cells), bool)})
+    digits = text = fold_all(cells)
     missing = text.str.contains(spelling.MISSING)
     if missing.all():
         digits = text.clear(len(text))

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from itertools import islice
 
+from explorer.data.records import records
 from explorer.data.spelling import Shape, shape_of
-from explorer.data.split import HEAD_ROWS, records
+from explorer.data.split import HEAD_ROWS
 
 SEPARATORS = ("\t", ";", ",", "|", "，", " ")  # on a tie, the earlier one
 # Splits nothing, for a file of one column.
@@ -27,11 +28,12 @@ def declared_separator(text: bytes) -> str | None:
 def find_separator(text: bytes) -> str:
     """The separator that gives the most even rows and the cleanest cells."""
     sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or _SAMPLE_BYTES * 16]
+    wide_spaces = "\u3000".encode() in sample
     best, best_score = NO_SEPARATOR, 0.0
     for mark in SEPARATORS:
         # Spaces must win clearly: they also split "New York" and "12 kg".
         weight = 0.7 if mark == " " else 1
-        if weight > best_score and mark.encode() in sample:
+        if weight > best_score and (mark.encode() in sample or (mark == " " and wide_spaces)):
             score = weight * _score(text, mark)
             if score > best_score:
                 best, best_score = mark, score

@@ -1,11 +1,8 @@
 """From delimited text to a grid of cells.
 
-`records` defines the format and forgives stray quotes. Stretches of a large file that are regular,
-with one row to a line, go through Polars, which gives the same cells much faster.
+Regular stretches of a large file go through Polars, which gives what `records` would, much faster.
 """
 
-import csv
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,18 +12,14 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Ints
-from explorer.data.limits import MAX_COLUMNS, check_shape
-from explorer.data.spelling import Shape, shape_of
+from explorer.data.limits import check_shape
+from explorer.data.records import Record, records, regular_pattern
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
 HEAD_ROWS = 300  # how far down the header is looked for
 STRETCH_BYTES = 1 << 22
-SURPLUS_JOIN = " | "
 _BATCH_CELLS = 50_000
-
-_LINE = re.compile(rb"([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")
-_LINE_END = re.compile(rb"\r{0,2}\n|\r")
 
 
 @dataclass(frozen=True)
@@ -40,78 +33,6 @@ class Grid:
     loose: bool = True  # whether rows may be other than data; not so in Parquet
 
 
-@dataclass(slots=True)
-class Record:
-    cells: list[str]
-    lines: int  # how many it spans
-    end: int
-
-
-def records(text: bytes, separator: str, start: int = 0) -> Iterator[Record]:
-    """The rows from byte `start` on. A quote that does not enclose a whole cell is just text."""
-    field, regular = _field_pattern(separator), re.compile(_regular_pattern(separator))
-    while start < len(text):
-        line = _LINE.match(text, start)
-        assert line is not None
-        if b'"' not in line[1]:
-            record = Record(_split_plain(line[1], separator), 1, line.end())
-        elif (
-            separator != " "
-            and len(line[1]) < 100_000
-            and regular.fullmatch(row := line[1].decode())
-        ):
-            record = Record(next(csv.reader([row], delimiter=separator)), 1, line.end())
-        else:
-            record = _quoted_record(text, start, field)
-            if record.lines > 1 and _swallows_rows(text[start : record.end], separator):
-                record = Record(_quoted_record(line[1], 0, field).cells, 1, line.end())
-        check_shape(1, len(record.cells))
-        yield record
-        start = record.end
-
-
-def _split_plain(line: bytes, separator: str) -> list[str]:
-    return line.decode().split(None if separator == " " else separator, MAX_COLUMNS)
-
-
-def _field_pattern(separator: str) -> re.Pattern[bytes]:
-    """One cell and its end. Groups: quoted as by Excel, quoted as by R, bare, the separator."""
-    quoted = r'"([^"]*(?:""[^"]*)*)"|"((?:[^"\\\r\n]|\\.)*)"'
-    line_end = r"(?:\r{0,2}\n|\r|\Z)"
-    if separator == " ":
-        pattern = rf"[ \t]*(?:{quoted}|([^ \t\r\n]*))(?:[ \t]*{line_end}|([ \t]))"
-    else:
-        mark = re.escape(separator)
-        pattern = rf"(?: *(?:{quoted}) *|([^\r\n]*?))(?:({mark})|{line_end})"
-    return re.compile(pattern.encode())
-
-
-def _quoted_record(text: bytes, start: int, field: re.Pattern[bytes]) -> Record:
-    cells, lines = [], 1
-    while len(cells) <= MAX_COLUMNS:
-        match = field.match(text, start)
-        assert match is not None
-        doubled, escaped, bare, more = match.groups()
-        if doubled is not None:
-            bare = doubled.replace(b'""', b'"')
-            lines += len(_LINE_END.findall(bare))
-        elif escaped is not None:
-            bare = escaped.replace(b'\\"', b'"')
-        cells.append(bare.decode())
-        start = match.end()
-        if more is None:
-            break
-    return Record(cells, lines, start)
-
-
-def _swallows_rows(span: bytes, separator: str) -> bool:
-    """Whether two stray quotes, such as ditto marks, only seem to enclose a multi-line cell."""
-    first, *rest = (_split_plain(line, separator) for line in span.splitlines())
-    if len(first) < 2 or any(len(cells) != len(first) for cells in rest):
-        return False
-    return all(Shape.NUMBER in map(shape_of, cells) for cells in (first, *rest))
-
-
 def split_text(text: bytes, separator: str) -> Grid:
     head = list(islice(_first_records(text, separator), HEAD_ROWS))
     widths = Counter(len(record.cells) for record in head)
@@ -120,29 +41,28 @@ def split_text(text: bytes, separator: str) -> Grid:
     start = head[-1].end
     stretches = []
     while start < len(text):
-        stretches.append((start, text.find(b"\n", start + STRETCH_BYTES) + 1 or len(text)))
+        checkpoint()
+        stretches.append((start, _stretch_end(text, start)))
         start = stretches[-1][1]
     line_counts = parallel_map(lambda stretch: _count_lines(text, *stretch), stretches)
     check_shape(len(head) + sum(line_counts), width)
 
-    def quickly(index: int) -> pl.DataFrame | None:
+    def quickly(index: int) -> tuple[pl.DataFrame, Ints] | None:
         checkpoint("Reading", 0.1 + 0.6 * index / len(stretches))
-        frame = _split_regular(text[slice(*stretches[index])], separator, width)
-        return frame if frame is not None and frame.height == line_counts[index] else None
+        return _split_regular(text[slice(*stretches[index])], separator, width, line_counts[index])
 
-    frames, spans = [_frame(head, width)], [np.array([record.lines for record in head])]
+    frames, spans = [_frame(head, width, separator)], [np.array([record.lines for record in head])]
     start = head[-1].end
     regular = parallel_map(quickly, range(len(stretches)))
-    for (first, end), frame in zip(stretches, regular, strict=True):
-        # A cell with a line break in it may reach into the next stretch.
-        if frame is not None and start == first:
-            frames.append(frame)
-            spans.append(np.ones(frame.height, np.int32))
+    for (first, end), rows in zip(stretches, regular, strict=True):
+        if rows is not None and start == first:
+            frames.append(rows[0])
+            spans.append(rows[1])
             start = end
         elif start < end:
             for batch in _batches(records(text, separator, start), end, width):
                 checkpoint("Reading", 0.1 + 0.6 * start / len(text))
-                frames.append(_frame(batch, width))
+                frames.append(_frame(batch, width, separator))
                 spans.append(np.array([record.lines for record in batch]))
                 start = batch[-1].end
 
@@ -156,6 +76,18 @@ def _first_records(text: bytes, separator: str) -> Iterator[Record]:
     for record in records(text, separator):
         checkpoint()
         yield record
+
+
+def _stretch_end(text: bytes, start: int) -> int:
+    """The end of a line, and if one is near, of a line that leaves no quote open."""
+    first = end = text.find(b"\n", start + STRETCH_BYTES) + 1 or len(text)
+    if text.find(b'"', start, end) < 0:
+        return end
+    quotes = np.count_nonzero(np.frombuffer(text, np.uint8, end - start, start) == ord('"'))
+    while quotes % 2 and end < min(len(text), first + 100_000):
+        start, end = end, text.find(b"\n", end) + 1 or len(text)
+        quotes += text.count(b'"', start, end)
+    return first if quotes % 2 else end
 
 
 def _count_lines(text: bytes, start: int, end: int) -> int:
@@ -177,18 +109,20 @@ def _batches(rows: Iterator[Record], end: int, width: int) -> Iterator[list[Reco
         yield batch
 
 
-def _frame(batch: list[Record], width: int) -> pl.DataFrame:
+def _frame(batch: list[Record], width: int, separator: str) -> pl.DataFrame:
     columns = list(zip_longest(*(record.cells[:width] for record in batch)))
     columns += [(None,) * len(batch)] * (width - len(columns))
     series = [pl.Series(str(index), cells, pl.String) for index, cells in enumerate(columns)]
     if any(len(record.cells) > width for record in batch):
-        surplus = [SURPLUS_JOIN.join(filter(str.strip, record.cells[width:])) for record in batch]
+        surplus = [separator.join(filter(str.strip, record.cells[width:])) for record in batch]
         series.append(pl.Series("surplus", surplus, pl.String))
     return pl.DataFrame(series)
 
 
-def _split_regular(stretch: bytes, separator: str, width: int) -> pl.DataFrame | None:
-    """The stretch's cells, or None if it needs the care of `records`."""
+def _split_regular(
+    stretch: bytes, separator: str, width: int, lines: int
+) -> tuple[pl.DataFrame, Ints] | None:
+    """The cells and each row's count of lines, or None if they need the care of `records`."""
     if not separator.isascii() or separator.isdigit():
         return None
     if b"\r" in stretch:
@@ -204,12 +138,12 @@ def _split_regular(stretch: bytes, separator: str, width: int) -> pl.DataFrame |
             stretch = text.item().encode()
     elif b'"' in stretch:
         text = pl.Series([stretch]).cast(pl.String)
-        if not text.str.contains(rf"\A{_regular_pattern(separator)}\z").item():
+        if not text.str.contains(rf"\A{regular_pattern(separator)}\z").item():
             return None
     names = [str(index) for index in range(width)]
     header = separator.join(names).encode() + b"\n"
     try:
-        return pl.read_csv(
+        frame = pl.read_csv(
             header + stretch,
             separator=separator,
             quote_char='"' if b'"' in stretch else None,
@@ -218,10 +152,14 @@ def _split_regular(stretch: bytes, separator: str, width: int) -> pl.DataFrame |
         )
     except pl.exceptions.PolarsError:
         return None
-
-
-def _regular_pattern(separator: str) -> str:
-    """Lines whose quotes all enclose whole cells, with no line break inside."""
-    mark = f"\\U{ord(separator):08x}"
-    cell = rf'(?:"[^"\r\n]*(?:""[^"\r\n]*)*"|[^"\r\n{mark}]*)'
-    return rf"{cell}(?:(?:{mark}|\r?\n){cell})*"
+    spans = np.ones(frame.height, np.int64)
+    mark = f"\\x{ord(separator):02x}"
+    for column in frame if frame.height < lines else ():
+        broken = column.str.contains("\n", literal=True).arg_true()
+        if len(broken):
+            cells = column.gather(broken)
+            # Numbers between separators may be rows that stray quotes have swallowed.
+            if cells.str.contains(rf"(?mR)(?:^|{mark}) *-?[0-9.]+ *(?:{mark}|$)").any():
+                return None
+            spans[broken.to_numpy()] += cells.str.count_matches("\n", literal=True).to_numpy()
+    return (frame, spans) if spans.sum() == lines else None

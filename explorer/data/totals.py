@@ -145,5 +145,5 @@ def _matches(
         # A mean is shown rounded.
         last_digit = 10.0 ** min(0, int(Decimal(repr(figure)).normalize().as_tuple().exponent))
         if error <= max(tolerance * abs(figure), 0.51 * last_digit if mean else 0):
-            matches += np.count_nonzero(values[span][present]) >= fewest
-    return stated, int(matches)
+            matches += bool(np.count_nonzero(values[span][present]) >= fewest)
+    return stated, matches

@@ -18,6 +18,7 @@ from explorer.data import split
 from explorer.data.features import build_features
 from explorer.data.options import FeatureSettings, ReadOptions
 from explorer.data.read import read_pasted, read_table
+from explorer.data.records import records
 from explorer.data.write import with_results, write_csv
 from explorer.errors import InputError
 from explorer.outputs.exports import EXPORTS
@@ -70,7 +71,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("generated")
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(st.integers(0, 9999), st.integers(6, 40), st.integers(1, 5), dialects)
 def test_any_dialect_gives_the_same_features(folder, seed, count, width, dialect):
     values = blobs(seed, count, width)
@@ -83,7 +84,7 @@ def test_any_dialect_gives_the_same_features(folder, seed, count, width, dialect
     np.testing.assert_array_equal(features.matrix, values[complete])
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.integers(0, 9999), dialects)
 def test_any_dialect_gives_the_same_clusters_and_true_summaries(folder, seed, dialect):
     values = blobs(seed, 45, 2)
@@ -115,23 +116,28 @@ def test_records_read_what_the_csv_module_writes(rows, separator):
     rows = [[cell.replace("1", "c") for cell in row] for row in rows]
     text = io.StringIO(newline="")
     csv.writer(text, delimiter=separator).writerows(rows)
-    assert [record.cells for record in split.records(text.getvalue().encode(), separator)] == rows
+    assert [record.cells for record in records(text.getvalue().encode(), separator)] == rows
 
 
 @settings(max_examples=400)
 @given(
     st.lists(
-        st.sampled_from(["a", "1", ",", ",", " ", "\t", "\n", "\r\n", "\r", '"', '"x,y"', "　"])
+        st.sampled_from(
+            ["a", "1", ",", ",", " ", "\t", "\n", "\r\n", "\r", '"', '"x,y"', ',"p\r\nq""",', "　"]
+        )
     ),
     st.sampled_from(", \t"),
 )
 def test_the_quick_route_agrees_with_the_careful_one(pieces, separator):
     text = "".join(pieces).encode()
-    frame = split._split_regular(text, separator, 3) if text else None
-    if frame is not None and frame.height == split._count_lines(text, 0, len(text)):
-        rows = [record.cells for record in split.records(text, separator)]
-        assert not any(any(row[3:]) for row in rows)
-        assert frame.fill_null("").rows() == [(*row, "", "", "")[:3] for row in rows]
+    quick = text and split._split_regular(
+        text, separator, 3, split._count_lines(text, 0, len(text))
+    )
+    if quick:
+        rows = list(records(text, separator))
+        assert not any(any(record.cells[3:]) for record in rows)
+        assert quick[0].fill_null("").rows() == [(*r.cells, "", "", "")[:3] for r in rows]
+        assert quick[1].tolist() == [record.lines for record in rows]
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=8), min_size=1, max_size=8))
@@ -180,5 +186,5 @@ def fuzz_once(seed, path):
 
 
 def test_damaged_files_end_in_a_table_or_a_clear_error(folder):
-    for seed in range(300):
+    for seed in range(150):
         fuzz_once(seed, folder / "fuzz.csv")

@@ -102,7 +102,16 @@ def test_layouts_give_the_clean_table_and_account_for_every_line(kind):
 
 @pytest.mark.parametrize(
     "last",
-    ["Max,2,30", "時計,2,30", "Average,2,30", "Total Energy,2,30", "F,,", "F,NA,NA", "#5,2,30"],
+    [
+        "Max,2,30",
+        "Note book,2,30",
+        "時計,2,30",
+        "Average,2,30",
+        "Total Energy,2,30",
+        "F,,",
+        "F,NA,NA",
+        "#5,2,30",
+    ],
 )
 def test_a_last_row_of_data_is_no_footer(last):
     assert read_pasted(CLEAN + last).row_count == 6
@@ -132,6 +141,8 @@ def test_a_department_that_adds_up_by_chance_stays():
         ),
         ('"height\n(cm)", weight \n1,2\n3,5\n', ["height (cm)", "weight"]),
         ("*,^a$\n1,2\n3,5\n", ["* ", "^a$ "]),
+        ("県,人口,,面積\n,男,女,\n甲,1,2,3\n乙,5,6,7\n丙,2,2,1\n", ["県", "男", "女", "面積"]),
+        ("x　y\n1　2\n3　5\n", ["x", "y"]),
         ("m,s\n1,2\n3,5\n", ["m", "s"]),
         ("Name,Trial 3\nYear,2024\n\nx,y\n1,2\n3,5\n4,4\n7,1\n2,9\n", ["x", "y"]),
         ("# x y\n1.5 2\n3 5\n", ["x", "y"]),
@@ -152,6 +163,8 @@ def test_names(text, names):
         "5.1,3.5,setosa\n4.9,3,setosa\n6,2,virginica\n",
         "2001,1995\n2010,1987\n1999,2003\n",
         "A,2020,1.5\nB,2021,2.5\nC,2022,3\n",
+        "2000,1950\n1500,1200\n3100,800\n",
+        "0,1,2\n1,1,0\n2,0,0\n",
         "NA,2,3\n4,5,7\n7,8,10\n",
         "oops,2,1\n4,5,7\n7,8,10\n",
         "0,0\n1.5,2.5\n3.5,1.5\n",
@@ -238,6 +251,16 @@ def test_an_overlong_row_stays_but_is_not_clustered():
     assert features.rows.tolist() == [0, 1, 3, 4, 5]
     assert "more cells" in features.reasons[2]
     assert "line 4" in table.notes[0]
+
+
+def test_prose_keeps_its_unquoted_commas():
+    table = read_pasted("x,memo\n1,fine\n5,slow, dear, loud\n2,\n7,good\n4,ok\n")
+    assert table.cells.row(1) == ("5", "slow, dear, loud")
+
+
+def test_lists_of_answers_are_no_decimals():
+    table = read_pasted('q,x\n"1,3",5\n"2,4",4\n1,3\n"1,2",1\n')
+    assert "lists" in table.columns[0].reason
 
 
 def test_unquoted_decimal_commas_are_refused():
