@@ -10,7 +10,7 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.hessian import Hessian, Sparse, dot
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.simd import any_within, decay, store
+from explorer.core.convex.simd import any_within, at, decay, store
 from explorer.core.convex.sums import WIDTH, Lanes, fill, new_lanes, squares
 from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches
 from explorer.monitor import checkpoint
@@ -136,7 +136,7 @@ def _columns(
 @compiled
 def _multiply(matrix: Sparse, first: int, vector: Floats, result: Floats) -> None:
     for j in range(len(result)):
-        result[j] = dot(matrix, first + j, vector)
+        result[j] = dot(matrix, first + j, at(vector, 0))
 
 
 @compiled
@@ -194,14 +194,15 @@ def _collect(
     filled = 0
     for group in range(len(groups)):
         first, last = groups[group, 0], groups[group, 1]
-        vectors = fill(lanes, nodes.points, columns[first:last])
+        vectors = fill(lanes, nodes.points, at(columns, first), last - first)
         count = find_near(nodes, rows, lanes.box, reach, found)
         for vector in range(vectors):
             begin = first + vector * WIDTH
             end = begin + WIDTH if begin + WIDTH < last else last
             own_weights, own_lengths = weights[begin:end], lengths[begin:end]
             for member in found[:count]:
-                distances = squares(lanes.values, vector, nodes.points[rows.rows[member]], reach)
+                point = at(nodes.points, rows.rows[member])
+                distances = squares(at(lanes.values, vector), point, nodes.points.shape[1], reach)
                 if any_within(distances, reach):
                     store(kernels, 0, decay(distances * scale))
                     floor, gain = floors[member], gains[member]

@@ -10,7 +10,7 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import any_within, decay, load, store, total, zeros
+from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, total, zeros
 from explorer.core.convex.sums import WIDTH, Lanes, aligned, fill, new_lanes, squares
 from explorer.core.convex.tree import Subset, Tree, find_near, in_batches, separation, sizes
 
@@ -38,10 +38,10 @@ class Hessian(NamedTuple):
 
 
 @subroutine
-def dot(matrix: Sparse, column: int, vector: Floats) -> float:
-    result = 0.0
-    for entry in range(np.uint64(matrix.starts[column]), np.uint64(matrix.starts[column + 1])):
-        result += matrix.values[entry] * vector[np.uint32(matrix.indices[entry])]
+def dot(matrix: Sparse, column: int, vector: Pointer) -> float:
+    result, span = 0.0, at(matrix.starts, column)
+    for entry in range(span[0], span[1]):
+        result += at(matrix.values, 0)[entry] * vector[at(matrix.indices, 0)[entry]]
     return result
 
 
@@ -77,7 +77,7 @@ def explicit_hessian(
             block = values[offsets[region] : offsets[region + 1]].reshape(width, width)
             work = (
                 new_lanes(tree),
-                aligned(width + 4, tree.leaf_rows),
+                aligned(width + 5, tree.leaf_rows),
                 np.zeros(width + 4, np.int64),
             )
             some = groups[firsts[region] : stops[region]]
@@ -124,55 +124,47 @@ def _add_products(
     block: Floats,
 ) -> None:
     """Add to `block` the products of the columns `near` of S, over some groups of rows."""
-    stride, spare = table.shape[1], len(table) - 1
+    columns, stride, members = points.shape[1], table.shape[1], at(kept, 0)
+    spare, tile = at(table, len(table) - 1), at(table, len(table) - 2)
     for group in range(len(groups)):
-        first, last = groups[group, 0], groups[group, 1]
-        vectors = fill(lanes, points, rows[first:last])
+        first, size = at(groups, group)[0], at(groups, group)[1] - at(groups, group)[0]
+        vectors = fill(lanes, points, at(rows, first), size)
         for i in range(vectors * WIDTH):
-            table[spare, i] = roots[first + i] if first + i < last else 0.0
+            spare[i] = at(roots, first)[i] if i < size else 0.0
         count = 0
         for member in range(len(near)):
-            point, reached = points[near[member]], False
-            if separation(point, point, lanes.box) <= reach:
+            point, reached = at(points, at(near, 0)[member]), False
+            if separation(point, np.int64(0), at(lanes.box, 0), columns) <= reach:
                 for vector in range(vectors):
-                    distances, column = (
-                        squares(lanes.values, vector, point, reach),
-                        zeros(table, WIDTH),
-                    )
+                    distances = squares(at(lanes.values, vector), point, columns, reach)
+                    column = zeros(spare, WIDTH)
                     if any_within(distances, reach):
+                        column = decay(distances * scale) * load(spare, vector * WIDTH, WIDTH)
                         reached = True
-                        root = load(table, spare * stride + vector * WIDTH, WIDTH)
-                        column = decay(distances * scale) * root
-                    store(table, count * stride + vector * WIDTH, column)
-                kept[count] = member
+                    store(at(table, count), vector * WIDTH, column)
+                members[count] = member
                 count += reached
-        # Columns of zeros fill the last tile.
-        for column_index in range(count, (count + 3) & -4):
-            kept[column_index] = 0
-            for vector in range(vectors):
-                store(table, column_index * stride + vector * WIDTH, zeros(table, WIDTH))
-        # Tiles of 4 × 2 products stay in registers.
+        # Tiles of 4 × 2 products stay in registers. The last may run into the table's spare rows.
         for a in range(0, count, 4):
             for b in range(0, a + 4, 2):
-                p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros(table, 4)
-                for i in range(0, last - first, 4):
-                    p, q = load(table, b * stride + i, 4), load(table, (b + 1) * stride + i, 4)
-                    x0, x1 = load(table, a * stride + i, 4), load(table, (a + 1) * stride + i, 4)
-                    x2, x3 = (
-                        load(table, (a + 2) * stride + i, 4),
-                        load(table, (a + 3) * stride + i, 4),
-                    )
+                four, two = at(table, a), at(table, b)
+                p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros(spare, 4)
+                for i in range(0, size, 4):
+                    p, q = load(two, i, 4), load(two, stride + i, 4)
+                    x0, x1 = load(four, i, 4), load(four, stride + i, 4)
+                    x2, x3 = load(four, 2 * stride + i, 4), load(four, 3 * stride + i, 4)
                     p0, p1, p2, p3 = p0 + p * x0, p1 + p * x1, p2 + p * x2, p3 + p * x3
                     q0, q1, q2, q3 = q0 + q * x0, q1 + q * x1, q2 + q * x2, q3 + q * x3
-                with_p = total(p0), total(p1), total(p2), total(p3)
-                with_q = total(q0), total(q1), total(q2), total(q3)
+                tile[0], tile[1], tile[2], tile[3] = total(p0), total(p1), total(p2), total(p3)
+                tile[4], tile[5], tile[6], tile[7] = total(q0), total(q1), total(q2), total(q3)
                 for u in range(4):
-                    line = block[np.uint64(kept[a + u])]
-                    line[np.uint64(kept[b])] += with_p[u]
-                    line[np.uint64(kept[b + 1])] += with_q[u]
+                    if a + u < count:
+                        line = at(block, members[a + u])
+                        line[members[b]] += tile[u] if b < count else 0.0
+                        line[members[b + 1]] += tile[4 + u] if b + 1 < count else 0.0
     for a in range(len(near)):
         for b in range(a):
-            block[b, a] = block[a, b]
+            at(block, b)[a] = at(block, a)[b]
 
 
 @compiled
@@ -181,19 +173,21 @@ def _add_pieces(
 ) -> None:
     """Sum the rows of the blocks into one matrix with a unit diagonal."""
     filled = begin = 0
+    gathered, scale = at(sums, 0), at(scales, 0)
     for end in range(1, len(pieces) + 1):
-        variable = pieces[begin, 0]
-        if end < len(pieces) and pieces[end, 0] == variable:
+        variable = at(pieces, begin)[0]
+        if end < len(pieces) and at(pieces, end)[0] == variable:
             continue
-        for piece in range(begin, end):
-            line, others = values[pieces[piece, 1] :], members[pieces[piece, 2] :]
-            for i in range(pieces[piece, 3]):
-                sums[np.uint64(others[i])] += line[i]
-        for piece in range(begin, end):
-            others = members[pieces[piece, 2] :]
-            for i in range(pieces[piece, 3]):
-                other = np.uint64(others[i])
-                value = sums[other] * (scales[other] * scales[variable])
-                matrix.indices[filled], matrix.values[filled], sums[other] = other, value, 0.0
+        for index in range(begin, end):
+            piece = at(pieces, index)
+            line, others = at(values, piece[1]), at(members, piece[2])
+            for i in range(piece[3]):
+                gathered[others[i]] += line[i]
+        for index in range(begin, end):
+            piece = at(pieces, index)
+            for i in range(piece[3]):
+                other = at(members, piece[2])[i]
+                value, gathered[other] = gathered[other] * (scale[other] * scale[variable]), 0.0
+                at(matrix.indices, 0)[filled], at(matrix.values, 0)[filled] = other, value
                 filled += value > NEGLIGIBLE
-        matrix.starts[variable + 1], begin = filled, end
+        at(matrix.starts, 1)[variable], begin = filled, end

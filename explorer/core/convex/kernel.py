@@ -9,9 +9,15 @@ from explorer.core.convex.simd import DEEPEST
 FAST = {"contract", "reassoc", "nnan", "ninf", "nsz"}
 
 # Kernels allocate nothing, so they go without reference counts, which slow slices and compiling.
-_OPTIONS = {"fastmath": FAST, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "fastmath": FAST,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+}
 compiled = njit(nogil=True, cache=True, **_OPTIONS)
-subroutine = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+subroutine = njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 def squared_distances(left: Floats, right: Floats) -> Floats:

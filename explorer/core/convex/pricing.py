@@ -12,7 +12,7 @@ from explorer.core.convex.screen import Screen
 from explorer.core.convex.sums import kernel_sums
 from explorer.core.convex.tree import NARROW, Subset, Tree
 
-GRID_ROWS = 700
+GRID_ROWS = 1000
 SCREEN_ROWS = 1500
 SCREEN_BIAS = 1.04  # by how much the screen is too high on average
 

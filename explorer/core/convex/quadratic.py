@@ -4,7 +4,6 @@ Sweeps over single weights are cheap and settle the exemplars that stand apart. 
 nearly interchangeable, so each weight that is still off is then solved exactly with its neighbours.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,8 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.hessian import Hessian, Sparse, dot
 from explorer.core.convex.kernel import compiled, subroutine
+from explorer.core.convex.patch import solve_patch
+from explorer.core.convex.simd import Pointer, at
 from explorer.monitor import checkpoint
 
 ROUNDS = 8
@@ -27,6 +28,14 @@ class _State(NamedTuple):
     product: Floats  # right × the move so far
 
 
+class _Scratch(NamedTuple):
+    numbers: Ints
+    vectors: Floats
+    system: Floats
+    factor: Floats
+    column: Floats
+
+
 def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float) -> Floats:
     """The weights at which the slopes, given at `weights`, are level to about `tolerance`."""
     left, right, norms, variable_at = hessian
@@ -37,186 +46,93 @@ def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float
     order = (places // 256 + places * 0.6180339887 % 1).argsort()
     stride = max(1, int(len(order) * 2e6 / (right.starts[-1] + 500 * len(order))))
     chunks = [order[first : first + stride] for first in range(0, len(order), stride)]
-    patch, system, column = (
-        np.empty(size + 1, np.int64),
-        np.empty((size + 1, size)),
+    square, line = (size, size), size + 1
+    scratch = _Scratch(
+        np.empty((2, line), np.int64),
+        np.empty((4, line)),
+        np.empty(square),
+        np.empty(square),
         np.zeros(len(variable_at)),
     )
-    factor, vectors, free = (
-        np.empty((size, size)),
-        np.empty((5, size + 1)),
-        np.empty(size, np.int64),
-    )
+    visited = np.zeros(len(order), np.int64)
     for _ in range(ROUNDS):
         for _ in range(SWEEPS):
             checkpoint()
-            if not _sweep(left, right, state, order):
+            if not _sweep(left, right, variable_at, state, order, 1, visited, scratch):
                 return state.weights / norms
-        visited = np.zeros(len(order), bool)
         for chunk in chunks:
             checkpoint()
-            _sweep_patches(
-                left,
-                right,
-                variable_at,
-                state,
-                chunk,
-                visited,
-                patch,
-                system,
-                column,
-                factor,
-                vectors,
-                free,
-            )
+            _sweep(left, right, variable_at, state, chunk, size, visited, scratch)
+        visited[:] = 0
     return state.weights / norms
 
 
 @subroutine
-def _add(matrix: Sparse, column: int, factor: float, vector: Floats) -> None:
-    if factor != 0:
-        for entry in range(np.uint64(matrix.starts[column]), np.uint64(matrix.starts[column + 1])):
-            vector[np.uint32(matrix.indices[entry])] += factor * matrix.values[entry]
+def _add(matrix: Sparse, column: int, factor: float, vector: Pointer) -> None:
+    span = at(matrix.starts, column)
+    for entry in range(span[0], span[1] if factor else 0):
+        vector[at(matrix.indices, 0)[entry]] += factor * at(matrix.values, 0)[entry]
 
 
 @compiled
-def _sweep(left: Sparse, right: Sparse, state: _State, order: Ints) -> int:
-    """Minimise over each weight in turn. Gives the number that were off."""
-    off = 0
-    for j in order:
-        slope, weight = state.slopes[j] + dot(left, j, state.product), state.weights[j]
-        if slope < -state.limits[j] or (slope > state.limits[j] and weight > 0):
-            move = -slope if slope < weight else -weight
-            state.weights[j] += move
-            _add(right, j, move, state.product)
-            off += 1
-    return off
-
-
-@compiled
-def _sweep_patches(
+def _sweep(
     left: Sparse,
     right: Sparse,
     variable_at: Ints,
     state: _State,
     order: Ints,
+    most: int,
     visited: Ints,
-    patch: Ints,
-    system: Floats,
-    column: Floats,
-    factor: Floats,
-    vectors: Floats,
-    free: Ints,
-) -> None:
-    """Minimise over each weight that is off, together with those most correlated with it."""
-    weights, slopes, strengths = vectors[0], vectors[1], vectors[2]
-    for j in order:
-        if visited[j]:
-            continue
-        slope = state.slopes[j] + dot(left, j, state.product)
-        if not (slope < -state.limits[j] or (slope > state.limits[j] and state.weights[j] > 0)):
-            continue
-        patch[0], strengths[0], size = j, 2.0, 1
-        for entry in range(right.starts[j], right.starts[j + 1]):
-            other, strength = variable_at[right.indices[entry]], right.values[entry]
-            if other >= 0 and other != j and strength > 1e-4:
-                place = size
-                while strengths[place - 1] < strength:
-                    patch[place], strengths[place] = patch[place - 1], strengths[place - 1]
-                    place -= 1
-                patch[place], strengths[place] = other, strength
-                size += size < len(free)
-        for a in range(size):
-            k = patch[a]
-            visited[k] |= a < len(free) // 3
-            weights[a], slopes[a] = state.weights[k], state.slopes[k] + dot(left, k, state.product)
-            _add(right, k, 1.0, column)
-            for b in range(a + 1):
-                system[a, b] = system[b, a] = dot(left, patch[b], column)
-            _add(right, k, -1.0, column)
-        _solve_patch(
-            system,
-            size,
-            weights,
-            slopes,
-            0.1 * state.limits[j],
-            factor,
-            free,
-            vectors[3],
-            vectors[4],
-        )
-        for a in range(size):
-            _add(right, patch[a], weights[a] - state.weights[patch[a]], state.product)
-            state.weights[patch[a]] = weights[a]
+    scratch: _Scratch,
+) -> int:
+    """Minimise over each weight that is off, in a patch of up to `most` that correlate with it.
 
-
-@subroutine
-def _solve_patch(
-    system: Floats,
-    size: int,
-    weights: Floats,
-    slopes: Floats,
-    limit: float,
-    factor: Floats,
-    free: Ints,
-    forward: Floats,
-    move: Floats,
-) -> None:
-    """The active-set method, on a Cholesky factor that is updated as weights are freed or fixed."""
-    count = factored = 0
-    for a in range(size):
-        free[count] = a
-        count += weights[a] > 0
-    for _ in range(3 * size):
-        for a in range(factored, count):
-            line = factor[a]
-            for b in range(a + 1):
-                rest, above = system[free[a], free[b]], factor[b]
-                for c in range(b):
-                    rest -= line[c] * above[c]
-                line[b] = rest / above[b] if b < a else math.sqrt(rest if rest > 1e-11 else 1e-11)
-        factored = count
-        for a in range(count):
-            rest, line = -slopes[free[a]], factor[a]
-            for c in range(a):
-                rest -= line[c] * forward[c]
-            forward[a] = rest / line[a]
-        share, blocker = 1.0, -1
-        for a in range(count - 1, -1, -1):
-            line = factor[a]
-            step = move[a] = forward[a] / line[a]
-            for c in range(a):
-                forward[c] -= step * line[c]
-            if weights[free[a]] + share * step < 0:
-                share, blocker = -weights[free[a]] / step, a
-        for a in range(count):
-            step, line, weight = share * move[a], system[free[a]], weights[free[a]]
-            weights[free[a]] = weight + step if a != blocker and weight + step > 0 else 0.0
-            for c in range(size):
-                slopes[c] += step * line[c]
-        if blocker >= 0:
-            count = factored = count - 1
-            for a in range(blocker, count):
-                free[a] = free[a + 1]
-                for c in range(a + 2):
-                    factor[a, c] = factor[a + 1, c]
-            for a in range(blocker, count):
-                length = math.sqrt(
-                    factor[a, a] * factor[a, a] + factor[a, a + 1] * factor[a, a + 1]
-                )
-                cosine, sine = factor[a, a] / length, factor[a, a + 1] / length
-                for b in range(a, count):
-                    one, two = factor[b, a], factor[b, a + 1]
-                    factor[b, a], factor[b, a + 1] = (
-                        cosine * one + sine * two,
-                        cosine * two - sine * one,
+    Gives the number that were off.
+    """
+    weights, slopes, product = at(state.weights, 0), at(state.slopes, 0), at(state.product, 0)
+    patch, column = at(scratch.numbers, 0), at(scratch.column, 0)
+    own_weights, own_slopes = at(scratch.vectors, 0), at(scratch.vectors, 1)
+    strengths, off = at(scratch.vectors, 2), 0
+    for index in range(len(order)):
+        j = at(order, 0)[index]
+        if at(visited, 0)[j]:
+            continue
+        slope, limit = slopes[j] + dot(left, j, product), at(state.limits, 0)[j]
+        if slope > -limit and (slope < limit or weights[j] == 0):
+            continue
+        off += 1
+        patch[0], strengths[0], own_weights[0] = j, 2.0, weights[j] - slope
+        size = np.int64(1)  # as a literal, it would compile the patch solver twice
+        if most > 1:
+            for entry in range(at(right.starts, j)[0], at(right.starts, j)[1]):
+                other = at(variable_at, 0)[at(right.indices, 0)[entry]]
+                strength, place = at(right.values, 0)[entry], size
+                if other >= 0 and other != j and strength > 1e-4:
+                    while strengths[place - 1] < strength:
+                        patch[place], strengths[place] = patch[place - 1], strengths[place - 1]
+                        place -= 1
+                    patch[place], strengths[place] = other, strength
+                    size += size < most
+            for a in range(size):
+                k = patch[a]
+                at(visited, 0)[k] |= 3 * a < most
+                own_weights[a], own_slopes[a] = weights[k], slopes[k] + dot(left, k, product)
+                _add(right, k, 1.0, column)
+                for b in range(a + 1):
+                    at(scratch.system, a)[b] = at(scratch.system, b)[a] = dot(
+                        left, patch[b], column
                     )
-            continue
-        steepest, entering = -limit, -1
+                _add(right, k, -1.0, column)
+            solve_patch(
+                scratch.system,
+                size,
+                0.1 * limit,
+                scratch.vectors,
+                scratch.factor,
+                at(scratch.numbers, 1),
+            )
         for a in range(size):
-            if weights[a] == 0 and slopes[a] < steepest:
-                steepest, entering = slopes[a], a
-        if entering < 0 or count == size:
-            return
-        free[count] = entering
-        count += 1
+            k, weight = patch[a], own_weights[a] if own_weights[a] > 0 else 0.0
+            _add(right, k, weight - weights[k], product)
+            weights[k] = weight
+    return off

@@ -1,4 +1,4 @@
-"""Short vectors of floats as values in Numba kernels, with +, - and *.
+"""For Numba kernels: short vectors of floats as values, with +, - and *, and plain pointers.
 
 Numba's own vectoriser keeps short loops in memory, which is three times slower in the kernel sums.
 LLVM lowers these vectors to whatever the processor has. Nothing here checks bounds.
@@ -20,6 +20,8 @@ _FLAGS = ("contract", "nnan", "nsz")
 _DOUBLE, _INDEX = ir.DoubleType(), ir.IntType(32)
 # Exponents are clamped here: subnormal products are very slow.
 DEEPEST = 300.0
+
+Pointer = Any
 
 
 class Vector(types.Type):
@@ -64,9 +66,27 @@ _define(operator.mul, "fmul")
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, length: int) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    data = values[0]
+    if isinstance(signature.args[0], types.Array):
+        data = context.make_array(signature.args[0])(context, builder, data).data
     pointer = ir.VectorType(context.get_value_type(signature.args[0].dtype), length).as_pointer()
     return builder.bitcast(builder.gep(data, [values[1]]), pointer)
+
+
+@intrinsic
+def at(_: Any, array: Any, index: Any) -> Any:
+    """A pointer to array[index] of a C-ordered array, from which to index its elements flatly.
+
+    Indexing a pointer compiles several times quicker than indexing an array or a slice.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        view, offset = context.make_array(array)(context, builder, values[0]), values[1]
+        for axis in range(1, array.ndim):
+            offset = builder.mul(offset, builder.extract_value(view.shape, axis))
+        return builder.gep(view.data, [offset], inbounds=True)
+
+    return types.CPointer(array.dtype)(array, types.int64), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -78,7 +98,7 @@ def zeros(_: Any, array: Any, length: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, start: Any, length: Any) -> Any:
-    """array.flat[start : start + length], for a C-ordered array and a constant length."""
+    """array.flat[start : start + length], for a C-ordered array or a pointer, and a constant length."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, signature, values, length.literal_value)

@@ -8,11 +8,12 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import any_within, decay, load, store, zeros
-from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches, sizes
+from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, zeros
+from explorer.core.convex.tree import Nodes, Subset, Tree, enclose, find_near, in_batches, sizes
 
 
-WIDTH = 16  # rows in a vector
+SHIFT = 4
+WIDTH = 1 << SHIFT  # rows in a vector
 SLAB_ROWS = 2**17
 
 
@@ -36,31 +37,29 @@ def new_lanes(tree: Tree) -> Lanes:
 
 
 @subroutine
-def fill(lanes: Lanes, points: Floats, rows: Ints) -> int:
+def fill(lanes: Lanes, points: Floats, rows: Pointer, count: int) -> int:
     """Put rows in the lanes, repeating the last to fill its vector. Gives the number of vectors."""
-    vectors = (len(rows) + WIDTH - 1) // WIDTH
-    for k in range(points.shape[1]):
-        low = high = points[rows[0], k]
-        for i in range(vectors * WIDTH):
-            value = points[rows[i if i < len(rows) else len(rows) - 1], k]
-            lanes.values[i // WIDTH, k, i % WIDTH] = value
-            low = value if value < low else low
-            high = value if value > high else high
-        lanes.box[0, k], lanes.box[1, k] = low, high
+    columns, vectors = points.shape[1], (count + WIDTH - 1) >> SHIFT
+    for i in range(vectors * WIDTH):
+        point, vector = (
+            at(points, rows[i if i < count else count - 1]),
+            at(lanes.values, i >> SHIFT),
+        )
+        enclose(at(lanes.box, 0), point, columns, i == 0)
+        for k in range(columns):
+            vector[k * WIDTH + (i & (WIDTH - 1))] = point[k]
     return vectors
 
 
 @subroutine
-def squares(values: Floats, vector: int, point: Floats, reach: float) -> Any:
-    """The squared distances from a point to one vector of lanes, or part of them if out of reach."""
-    result, columns = zeros(values, WIDTH), len(point)
-    for begin in range(0, columns, 16):
+def squares(vector: Pointer, point: Pointer, columns: int, reach: float) -> Any:
+    """The squared distances from a point to a vector of lanes, or part of them if out of reach."""
+    result = zeros(vector, WIDTH)
+    for begin in range(0, columns, 32):
         if begin and not any_within(result, reach):
             break
-        for k in range(
-            np.uint64(begin), np.uint64(begin + 16 if begin + 16 < columns else columns)
-        ):
-            difference = load(values, (vector * columns + np.int64(k)) * WIDTH, WIDTH) - point[k]
+        for k in range(begin, begin + 32 if begin + 32 < columns else columns):
+            difference = load(vector, k * WIDTH, WIDTH) - point[k]
             result += difference * difference
     return result
 
@@ -121,16 +120,18 @@ def _add_sums(
     row: Floats,
     sums: Floats,
 ) -> None:
+    points, members, rows = nodes.points, at(found, 0), at(sources.rows, 0)
     for group in range(len(groups)):
-        first, last = groups[group, 0], groups[group, 1]
-        vectors = fill(lanes, nodes.points, targets[first:last])
+        first, last = at(groups, group)[0], at(groups, group)[1]
+        vectors = fill(lanes, points, at(targets, first), last - first)
         count = find_near(nodes, sources, lanes.box, reach, found)
         for vector in range(vectors):
-            totals = zeros(row, WIDTH)
-            for member in found[:count]:
-                distances = squares(lanes.values, vector, nodes.points[sources.rows[member]], reach)
+            totals, values = zeros(row, WIDTH), at(lanes.values, vector)
+            for index in range(count):
+                member = members[index]
+                distances = squares(values, at(points, rows[member]), points.shape[1], reach)
                 if any_within(distances, reach):
-                    totals += decay(distances * scale) * weights[member]
+                    totals += decay(distances * scale) * at(weights, 0)[member]
             store(row, vector * WIDTH, totals)
         for i in range(last - first):
-            sums[first + i] += row[i]
+            at(sums, first)[i] += at(row, 0)[i]

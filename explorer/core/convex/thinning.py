@@ -4,7 +4,8 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.tree import Subset, Tree, in_batches, sizes
+from explorer.core.convex.simd import at
+from explorer.core.convex.tree import Tree, in_batches, sizes
 
 GROUP_ROWS = 512
 
@@ -47,26 +48,27 @@ def _thin(
     waiting: Ints,
     keepers: Ints,
 ) -> None:
+    columns, queue, score = points.shape[1], at(waiting, 0), at(scores, 0)
     for group in range(len(groups)):
-        best = first = groups[group, 0]
-        count = groups[group, 1] - first
+        best = first = at(groups, group)[0]
+        count = at(groups, group)[1] - first
         for i in range(count):
-            waiting[i] = first + i
-            best = first + i if scores[first + i] > scores[best] else best
-        for _ in range(limits[group]):
-            keeper, centre, best, top, left = best, points[rows[best]], -1, -1.0, 0
-            for member in waiting[:count]:
-                point, square = points[np.uint64(rows[np.uint64(member)])], 0.0
-                for k in range(len(point) if len(point) < 16 else 16):
+            queue[i] = first + i
+            best = first + i if score[first + i] > score[best] else best
+        for _ in range(at(limits, 0)[group]):
+            keeper, centre, top, left = best, at(points, at(rows, 0)[best]), -1.0, 0
+            for i in range(count):
+                member, square = queue[i], 0.0
+                point = at(points, at(rows, 0)[member])
+                # The first columns usually settle it.
+                for k in range(columns if columns < 12 else 12):
                     square += (point[k] - centre[k]) * (point[k] - centre[k])
-                if square <= reach:
-                    for k in range(16, len(point)):
-                        square += (point[k] - centre[k]) * (point[k] - centre[k])
-                keepers[np.uint64(member)], waiting[np.uint64(left)] = keeper, member
-                if square > reach:
-                    left += 1
-                    if scores[np.uint64(member)] > top:
-                        best, top = member, scores[member]
+                for k in range(12, columns if square <= reach else 0):
+                    square += (point[k] - centre[k]) * (point[k] - centre[k])
+                at(keepers, 0)[member], queue[left] = keeper, member
+                left += square > reach
+                if square > reach and score[member] > top:
+                    best, top = member, score[member]
             count = left
             if count == 0:
                 break

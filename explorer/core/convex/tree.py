@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
+from explorer.core.convex.simd import Pointer, at
 from explorer.parallel import parallel_map
 
 NARROW = 3  # up to this many columns, a node is small in every direction
@@ -119,42 +120,46 @@ def cut(points: Floats, order: Ints, spans: Ints, leaf_rows: int) -> tuple[Float
 def _cut(
     points: Floats, order: Ints, spans: Ints, leaf_rows: int, boxes: Floats, middles: Ints
 ) -> None:
-    columns = points.shape[1]
+    columns, numbers = points.shape[1], at(order, 0)
     for node in range(len(spans)):
-        first, last = spans[node, 0], spans[node, 1]
-        rows, numbers, box = points[first:last], order[first:last], boxes[node]
-        for k in range(columns):
-            box[0, k] = box[1, k] = rows[0, k]
-        for i in range(len(rows)):
-            for k in range(columns):
-                value = rows[i, k]
-                box[0, k] = value if value < box[0, k] else box[0, k]
-                box[1, k] = value if value > box[1, k] else box[1, k]
+        first, last = at(spans, node)[0], at(spans, node)[1]
+        box = at(boxes, node)
+        for i in range(first, last):
+            enclose(box, at(points, i), columns, i == first)
         axis, low, high = 0, 0.0, 0.0
         for k in range(columns):
-            if box[1, k] - box[0, k] > high - low:
-                axis, low, high = k, box[0, k], box[1, k]
-        middles[node] = last
-        if len(rows) > leaf_rows and high > low:
-            middle = 0.5 * (low + high)
+            if box[columns + k] - box[k] > high - low:
+                axis, low, high = k, box[k], box[columns + k]
+        left = last
+        if last - first > leaf_rows and high > low:
+            middle, left = 0.5 * (low + high), first
             middle = middle if middle < high else low
-            left = 0
-            for i in range(len(rows)):
+            for i in range(first, last):
                 # Swapping every row is quicker than a branch that cannot be predicted.
-                goes_left = rows[i, axis] <= middle
+                this, that = at(points, i), at(points, left)
+                goes_left = this[axis] <= middle
                 for k in range(columns):
-                    rows[i, k], rows[left, k] = rows[left, k], rows[i, k]
+                    this[k], that[k] = that[k], this[k]
                 numbers[i], numbers[left] = numbers[left], numbers[i]
                 left += goes_left
-            middles[node] = first + left
+        at(middles, node)[0] = left
 
 
 @subroutine
-def separation(low: Floats, high: Floats, box: Floats) -> float:
-    """The squared distance between the box from `low` to `high` and another."""
+def enclose(box: Pointer, point: Pointer, columns: int, afresh: bool) -> None:
+    """Widen a box to hold a point."""
+    for k in range(columns):
+        value, low, high = point[k], box[k], box[columns + k]
+        box[k] = value if afresh | (value < low) else low
+        box[columns + k] = value if afresh | (value > high) else high
+
+
+@subroutine
+def separation(corners: Pointer, high: int, box: Pointer, columns: int) -> float:
+    """The squared distance between two boxes. The first has its upper corner at index `high`."""
     total = 0.0
-    for k in range(len(low)):
-        above, below = low[k] - box[1, k], box[0, k] - high[k]
+    for k in range(columns):
+        above, below = corners[k] - box[columns + k], box[k] - corners[high + k]
         apart = above if above > below else below
         total += apart * apart if apart > 0 else 0.0
     return total
@@ -163,17 +168,19 @@ def separation(low: Floats, high: Floats, box: Floats) -> float:
 @compiled
 def find_near(nodes: Nodes, subset: Subset, box: Floats, reach: float, found: Ints) -> int:
     """List, in order, a subset's members within a squared distance of a box. Gives their count."""
+    columns, rows, target = nodes.points.shape[1], at(subset.rows, 0), at(box, 0)
     count = node = 0
     while True:
-        first, last = subset.spans[node, 0], subset.spans[node, 1]
-        if first < last and separation(nodes.boxes[node, 0], nodes.boxes[node, 1], box) <= reach:
-            if nodes.links[node, 0] and last - first > 8:
-                node = nodes.links[node, 0]
+        span, links = at(subset.spans, node), at(nodes.links, node)
+        low = at(nodes.boxes, node)
+        if span[0] < span[1] and separation(low, columns, target, columns) <= reach:
+            if links[0] and span[1] - span[0] > 8:
+                node = links[0]
                 continue
-            for member in range(first, last):
-                point = nodes.points[subset.rows[member]]
-                found[count] = member
-                count += separation(point, point, box) <= reach
-        node = nodes.links[node, 1]
+            for member in range(span[0], span[1]):
+                point = at(nodes.points, rows[member])
+                at(found, 0)[count] = member
+                count += separation(point, np.int64(0), target, columns) <= reach
+        node = links[1]
         if node == 0:
             return count
