@@ -83,10 +83,10 @@ def export() -> None:
 
 
 def cancel() -> None:
-    path, moments = sample("four decimals"), []
+    path, moments = sample("four decimals"), [time.perf_counter()]
     with watched(lambda *_: moments.append(time.perf_counter())):
         build_features(read_table(path), FeatureSettings())
-    target("longest wait for a cancel while loading, s", np.diff(moments).max(), at_most=0.25)
+    target("longest wait for a cancel while loading, s", np.diff(moments).max(), at_most=0.05)
 
 
 def refusals() -> None:

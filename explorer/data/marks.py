@@ -93,8 +93,10 @@ def _likely_mark(
         if separator == ";":
             return ",", "custom"
         return ".", "custom" if separator in (",", None) else "guess"
-    if proven == {","} and (grouped or separator not in (",", " ", None)):
-        return ",", "sure"
+    if proven == {","}:
+        # A workbook's true numbers have no trailing zeros, so 3.750 is text like the other columns.
+        text = separator is None and reading.marked.str.ends_with("0").any()
+        return (",", "sure") if grouped or text or separator in (";", "\t", "|") else (".", "guess")
     if "." in proven or asian or separator in (",", " ", None):
         return ".", "sure"
     # 917 beside 1.834 is thousands, but 2 beside 1.834 is only a round number.

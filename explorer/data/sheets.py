@@ -52,6 +52,7 @@ def read_workbook(
                 break
     except (
         fastexcel.FastExcelError,
+        UnicodeError,
         zipfile.BadZipFile,
         zlib.error,
         EOFError,

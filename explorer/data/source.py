@@ -43,6 +43,7 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
 
 def to_utf8(data: bytes, encoding: str | None, name: str, *, whole: bool) -> tuple[bytes, str]:
     """The text and the encoding that it had. Unless `whole`, it may end inside a character."""
+    checkpoint("Reading", 0)
     if encoding is None:
         encoding = chardet.detect(
             data, include_encodings=ENCODINGS, max_bytes=len(data), prefer_superset=True

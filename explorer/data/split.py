@@ -110,9 +110,11 @@ def _batches(rows: Iterator[Record], end: int, width: int) -> Iterator[list[Reco
 
 
 def _frame(batch: list[Record], width: int, separator: str) -> pl.DataFrame:
-    columns = list(zip_longest(*(record.cells[:width] for record in batch)))
-    columns += [(None,) * len(batch)] * (width - len(columns))
-    series = [pl.Series(str(index), cells, pl.String) for index, cells in enumerate(columns)]
+    columns = zip_longest(*(record.cells[:width] for record in batch))
+    series = []
+    for index in range(width):
+        checkpoint()
+        series.append(pl.Series(str(index), next(columns, (None,) * len(batch)), pl.String))
     if any(len(record.cells) > width for record in batch):
         surplus = [separator.join(filter(str.strip, record.cells[width:])) for record in batch]
         series.append(pl.Series("surplus", surplus, pl.String))

@@ -223,7 +223,8 @@ def test_what_settles_an_ambiguous_mark():
     assert first(ambiguous.replace("a", "売上")) == 1234
     assert first("a;b\n1.234;0,5\n2.345;9\n") == 1234
     assert first("a;b\n1.234;7\n917;9\n2.500;3\n") == 1234
-    assert first('a,b\n1.234,"0,5"\n2.345,9\n') == 1.234
+    with pytest.raises(InputError, match="decimal mark"):
+        first('a,b\n1.234,"0,5"\n2.345,9\n')
     assert first("a\n0,435\n12,5\n7\n") == 0.435
 
 
