@@ -17,7 +17,7 @@ from explorer.core.bisection.refine import (
     refine_together,
 )
 from explorer.core.bisection.regroup import extra_count
-from explorer.core.bisection.suggest import cuts_to_see, suggested_count
+from explorer.core.bisection.suggest import suggested_count
 from explorer.core.bisection.tree import Tree
 from explorer.core.criteria import CRITERIA, I1, as_rows, unit_rows, value
 from explorer.errors import InputError
@@ -98,7 +98,7 @@ class Bisector:
         tree, order = self._prepared
         notes = []
         if k is None and min_gain is None:
-            k = self._suggest()
+            k = suggested_count(tree)
             notes.append(f"The number of clusters, {k}, was suggested by the gains of the splits.")
         limit = count_distinct(tree.rows, k or len(order))
         expected = limit + extra_count(limit) * fits_one_table(tree.rows, limit)
@@ -124,12 +124,6 @@ class Bisector:
             criterion = float(self._value(clusters.parts))
             yield BisectionStep("refine", count, criterion, moved, partial(self._spread, labels))
         return finisher.fit(clusters, steps, notes)
-
-    def _suggest(self) -> int:
-        tree, order = self._prepared
-        cuts = cuts_to_see(len(order))
-        tree.reach(cuts + 1)
-        return suggested_count(self.gains[:cuts], len(order), tree.rows.width)
 
     def _refinements(self, count: int, finisher: Finisher) -> Iterator[Clusters]:
         tree, _ = self._prepared

@@ -1,6 +1,5 @@
 """Single-row moves among all the clusters of a set of rows."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,10 @@ from explorer.core.criteria import H1, direction, fraction, row_squares, value
 from explorer.parallel import blocks, parallel_map
 
 _SHARED_WORK = 1 << 19
-K = dict(par=1<<19, mult=2, close=0.15, short=4, heat=0.4, end=0.25, cut=1.5, every=6)
+_CLOSE = 0.15  # the share of rows that count as near a border
+_VISITS = 4
+_LAST_HEAT = 0.12
+_SURVEY_EVERY = 12
 
 
 class Partition:
@@ -100,42 +102,35 @@ class Partition:
             _add_gram(self._table[first * width : last * width], gram)
         return gram[: self.count, : self.count]
 
-    def settle(self, passes: int, enough: float) -> Iterator[None]:
-        """Move rows until at most the share `enough` would still move. Yields after each pass.
+    def sweep(self, enough: float) -> bool:
+        """Measure all rows, then visit those at or near a border a few times over.
 
-        A pass measures all rows, on all cores, and then visits those at or near a border again
-        and again.
+        True if no more than the share `enough` of the rows would have moved.
         """
         rows = len(self.rows)
-        for _ in range(passes):
-            restless = self._survey()
-            if restless:
-                edge = min(rows - 1, int(K["close"] * rows) + K["mult"] * restless)
-                close = np.flatnonzero(self._margins <= np.partition(self._margins, edge)[edge])
-                for _ in range(K["short"]):
-                    if self._visit(close, self._strict) <= enough * rows:
-                        break
-            yield
-            if restless <= enough * rows:
-                return
+        if restless := self._survey():
+            edge = min(rows - 1, int(_CLOSE * rows) + 2 * restless)
+            close = np.flatnonzero(self._margins <= np.partition(self._margins, edge)[edge])
+            for _ in range(_VISITS):
+                if self._visit(close, self._strict) <= enough * rows:
+                    break
+        return restless <= enough * rows
 
-    def anneal(self, passes: int, rng: np.random.Generator) -> None:
+    def anneal(self, passes: int, start: float, rng: np.random.Generator) -> None:
         """Let rows also make slightly bad moves, ever fewer.
 
         Among many columns a row's own weight holds it in its cluster, so that strict moves stop
-        early. The heat is measured by how firmly the typical row is held.
+        early. The heat falls from `start` times the firmness with which the typical row is held.
         """
         self._survey()
         rows = len(self.rows)
-        firmness = np.clip(np.partition(self._margins, rows // 2)[rows // 2], 0, 1e100)
-        for number in range(1, passes + 1):
-            if number % K["every"] == 0 and number < passes:
+        firmness = float(np.clip(np.partition(self._margins, rows // 2)[rows // 2], 0, 1e100))
+        luck = rng.logistic(size=2 * rows)
+        for number, shift in enumerate(rng.integers(rows, size=passes).tolist(), 1):
+            if number % _SURVEY_EVERY == 0 and number < passes:
                 self._survey()
-            heat = firmness * K["heat"] * (1 - (1 - K["end"]) * number / passes)
-            luck = rng.random(rows, np.float32) + np.float32(1e-9)
-            leniency = np.log(luck / (1 - luck)).astype(float) * heat
-            # Rows that are held much more firmly than this pass's luck are not looked at.
-            self._visit(np.flatnonzero(self._margins < leniency + K["cut"] * heat), leniency)
+            heat = firmness * (start + (_LAST_HEAT - start) * number / passes)
+            self._visit(self._everyone, luck[shift:], heat)
 
     def _means(self) -> Floats:
         sums = self._table.reshape(self.rows.width, -1)[:, : self.count]
@@ -145,11 +140,13 @@ class Partition:
         """Find how firmly each row is held, moving none. Gives the number that would move."""
         rows = len(self.rows)
         work = (self.rows.volume + 32 * rows) * self._figures.shape[1] // LANES
-        parts = blocks(rows, -(-rows // (1 if work < K["par"] else 2 + work // (4 * _SHARED_WORK))))
+        parts = blocks(
+            rows, -(-rows // (1 if work < _SHARED_WORK else 2 + work // (4 * _SHARED_WORK)))
+        )
         parallel_map(lambda part: self._visit(self._everyone[part], self._strict[:0]), parts)
         return int(np.count_nonzero(self._margins < 0))
 
-    def _visit(self, visited: Ints, leniency: Floats) -> int:
+    def _visit(self, visited: Ints, luck: Floats, heat: float = 0.0) -> int:
         rows, width, goal = self.rows, self._figures.shape[1], self.goal
         scratch = np.empty((2, width))
         # A gain below the rounding error of the table could move equal rows to and fro for ever.
@@ -159,7 +156,7 @@ class Partition:
             _move(
                 *rows.arrays, visited[first:last], rows.squares, rows.overlaps, rows.movable,
                 goal, noise, self.count, self.labels, self._table, self._figures,
-                self._margins, leniency, scratch,
+                self._margins, luck, heat, scratch,
             )
             for first, last in spans(len(visited), values, width // LANES)
         )  # fmt: skip
@@ -225,11 +222,14 @@ def _move(
     table: Floats,
     figures: Floats,
     margins: Floats,
-    leniency: Floats,
+    luck: Floats,
+    heat: float,
     scratch: Floats,
 ) -> int:
     width, moved = figures.shape[1], 0
     for row in visited:
+        if heat and margins[row] > heat * (luck[row] + 1):
+            continue  # when last seen, it was held much more firmly than its luck could undo
         own, start, stop = labels[row], extents[row, 0], extents[row, 1]
         if figures[0, own] < 2:
             margins[row] = -LOWEST
@@ -257,7 +257,7 @@ def _move(
         joining = largest(best)
         gain = joining + scratch[0, own] - noise * abs(joining)
         margins[row] = -gain
-        if len(leniency) and gain + leniency[row] > 0:
+        if len(luck) and gain + heat * luck[row] > 0:
             margins[row] = gain
             other = 0
             while other == own or scratch[0, other] != joining:

@@ -9,17 +9,18 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.core.bisection.kway import Partition
 from explorer.core.bisection.lineage import Birth, leaf_order
-from explorer.core.bisection.regroup import Candidate, extra_count, recut, shrink
+from explorer.core.bisection.regroup import QUICK, Candidate, extra_count, shrink, wander
 from explorer.core.bisection.rows import Rows
 from explorer.core.bisection.tree import Tree, map_jobs
 from explorer.core.criteria import direction, value
 from explorer.core.groups import order_by_label
 from explorer.monitor import finish
 
-F = dict(anneal=8, anneal2=16, rounds=0.4, base=1)
 GROUP = 32
-_FINE = 5e-5  # a pass that moves no more than this share of the rows is the last
-_PASSES = 30
+_EPOCHS = {1: 0, 2: 2, 3: 8}
+_FINE = 5e-5  # a pass that finds no more than this share of the rows to move is the last
+_PASSES = 40
+_GROUP_PASSES = 3
 
 
 class Clusters(NamedTuple):
@@ -52,12 +53,12 @@ def refine_together(tree: Tree, count: int, effort: int, seed: int) -> Progress:
         return Candidate(Partition(tree.rows, labels, tree.code, np.zeros(2)), names, births)
 
     rng = np.random.default_rng([seed, count])
-    best = shrink(candidate(min(more, len(tree.cuts) + 1)), count, F["anneal"], rng)
+    best = shrink(candidate(min(more, len(tree.cuts) + 1)), count, QUICK, rng)
     if _better(tree.code, tree.parts(count), best.partition.parts):
         best = candidate(count)
     else:
         yield _clusters(best)
-    return (yield from _search(best, effort, rng, 2))
+    return (yield from _search(best, effort, rng, 2, _PASSES))
 
 
 def refine_in_groups(
@@ -78,7 +79,9 @@ def refine_in_groups(
         partition.rest = start.parts - partition.parts
         names = [start.names[number] for number in group]
         rng = np.random.default_rng([seed, first, shifted])
-        return members, finish(_search(Candidate(partition, names, []), effort, rng, 1, 3))
+        return members, finish(
+            _search(Candidate(partition, names, []), effort, rng, 1, _GROUP_PASSES)
+        )
 
     labels, names, births = start.labels.copy(), list(start.names), list(start.births)
     parts = start.parts
@@ -92,25 +95,22 @@ def refine_in_groups(
 
 
 def _search(
-    best: Candidate, effort: int, rng: np.random.Generator, breadth: int, passes: int = _PASSES
+    best: Candidate, effort: int, rng: np.random.Generator, chains: int, passes: int
 ) -> Progress:
-    """Try `breadth` regroupings at a time and keep the best, then settle it fully."""
+    """Regroup in independent chains, which each epoch start from the best so far. Then settle."""
     count = best.partition.count
-    rounds = (0, 1, 5)[effort - 1] * int(F["base"] + F["rounds"] * count) * breadth // 2
-
-    def attempt(start: Candidate, stream: np.random.Generator) -> tuple[float, Candidate]:
-        found = shrink(recut(start, stream), count, F["anneal2"], stream)
-        return found.partition.merit(), found
-
-    merit = best.partition.merit() if rounds else 0.0
-    for _ in range(rounds if count > 1 else 0):
-        attempts = map_jobs(partial(attempt, best), rng.spawn(breadth))
-        found_merit, found = max(attempts, key=lambda pair: pair[0])
-        if found_merit > merit:
-            merit, best = found_merit, found
+    rounds = min(8, (count + 13) // 7)
+    for _ in range(_EPOCHS[effort] if count > 1 else 0):
+        found = map_jobs(partial(wander, best, rounds), rng.spawn(chains))
+        winner = max(found, key=lambda pair: pair[0])[1]
+        if winner is not best:
+            best = winner
             yield _clusters(best)
-    for _ in best.partition.settle(passes, _FINE):
+    for _ in range(passes):
+        settled = best.partition.sweep(_FINE)
         yield _clusters(best)
+        if settled:
+            break
     return _clusters(best)
 
 

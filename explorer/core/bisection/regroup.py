@@ -1,7 +1,8 @@
 """Mend what single moves cannot: cut some clusters again, then merge the pairs that cost least."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +10,25 @@ from explorer.arrays import Floats, Ints
 from explorer.core.bisection.kway import Partition
 from explorer.core.bisection.lineage import Birth
 from explorer.core.bisection.split import bisect
-from explorer.core.criteria import LEAST_SQUARE, fraction
+from explorer.core.criteria import fraction
 from explorer.monitor import checkpoint
 
-R = dict(extra=0.3, pre=1, pre2=2, rough=0.005, post=1, frac=0.3)
+_EXTRA = 0.3  # the share of clusters that are made beyond the count, before merging back
+_ROUGH = 0.005  # settling stops when no more than this share of the rows would move
+_SLACK = 0.001  # a search may go on from a partition that is this much worse than its best
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
+class Cooling(NamedTuple):
+    heat: float
+    passes_before_merging: int
+    passes_after: int
+
+
+QUICK = Cooling(0.4, 0, 8)
+THOROUGH = Cooling(0.7, 8, 24)
+
+
+class Candidate(NamedTuple):
     """A partition, with the cuts that its clusters came from."""
 
     partition: Partition
@@ -25,19 +37,28 @@ class Candidate:
 
 
 def extra_count(count: int) -> int:
-    """How many clusters to make beyond `count`, before merging back."""
-    return int(np.ceil(R["extra"] * count))
+    return math.ceil(_EXTRA * count)
 
 
-def recut(candidate: Candidate, rng: np.random.Generator) -> Candidate:
+def wander(start: Candidate, rounds: int, rng: np.random.Generator) -> tuple[float, Candidate]:
+    """Regroup `rounds` times over. Gives the best partition met, and its merit."""
+    best, here = (start.partition.merit(), start), start
+    for _ in range(rounds):
+        found = shrink(_recut(here, rng), start.partition.count, THOROUGH, rng)
+        merit = found.partition.merit()
+        if merit > best[0] - _SLACK * abs(best[0]):
+            here = found
+        if merit > best[0]:
+            best = merit, found
+    return best
+
+
+def _recut(candidate: Candidate, rng: np.random.Generator) -> Candidate:
     """Cut some clusters in two. They are drawn by how widely their rows are spread."""
     old = candidate.partition
     labels, names, births = old.labels.copy(), list(candidate.names), list(candidate.births)
-    chances = old.spreads() + LEAST_SQUARE
-    chances /= chances.sum()
-    for cluster in np.argsort(rng.exponential(size=old.count) / chances)[
-        : int(np.ceil(R["frac"] * old.count))
-    ]:
+    draws = old.spreads() / rng.exponential(size=old.count)
+    for cluster in np.argsort(-draws)[: extra_count(old.count)]:
         members = np.flatnonzero(old.labels == cluster)
         if split := bisect(old.rows.take(members), old.goal, int(rng.integers(2**62))):
             labels[members[split.sides()]] = len(names)
@@ -46,28 +67,30 @@ def recut(candidate: Candidate, rng: np.random.Generator) -> Candidate:
     return Candidate(Partition(old.rows, labels, old.code, old.rest), names, births)
 
 
-def shrink(candidate: Candidate, count: int, annealing: int, rng: np.random.Generator) -> Candidate:
+def shrink(
+    candidate: Candidate, count: int, cooling: Cooling, rng: np.random.Generator
+) -> Candidate:
     """Settle a partition with too many clusters, merge it down to `count`, and settle again."""
-    partition = candidate.partition
+    partition, names, births = candidate
+    wide = len(partition.rows) < count * partition.rows.width
     if partition.count > count:
-        _run(partition.settle(R["pre"], R["rough"]))
-        kept, renumbered = np.unique(_merge(partition, count), return_inverse=True)
-        labels = renumbered.take(partition.labels)
+        partition.sweep(_ROUGH)
+        if wide and cooling.passes_before_merging:
+            partition.anneal(cooling.passes_before_merging, cooling.heat, rng)
+        kept, renumbered = np.unique(merge(partition, count)[0], return_inverse=True)
+        labels, names = renumbered.take(partition.labels), [names[i] for i in kept]
         partition = Partition(partition.rows, labels, partition.code, partition.rest)
-        candidate = Candidate(partition, [candidate.names[i] for i in kept], candidate.births)
-    if annealing and len(partition.rows) < count * partition.rows.width:
-        partition.anneal(annealing, rng)
-    _run(partition.settle(R["post"], R["rough"]))
-    return candidate
+    if wide:
+        partition.anneal(cooling.passes_after, cooling.heat, rng)
+    partition.sweep(_ROUGH)
+    return Candidate(partition, names, births)
 
 
-def _run(passes: Iterator[None]) -> None:
-    for _ in passes:
-        pass
+def merge(partition: Partition, count: int) -> tuple[Ints, list[float]]:
+    """Merge greedily until `count` are left.
 
-
-def _merge(partition: Partition, count: int) -> Ints:
-    """Merge greedily until `count` are left. Gives each cluster the number of its group's largest."""
+    Gives each cluster the number of its group's largest, and what each merge cost the criterion.
+    """
     code, sign, ratio = partition.goal
     gram, (sizes, _, overlaps) = partition.gram(), partition.figures
 
@@ -77,7 +100,7 @@ def _merge(partition: Partition, count: int) -> Ints:
         above, below = fraction(code, np.array([size, square, overlap])[..., None])
         return sign * above - ratio * below
 
-    groups = np.arange(partition.count)
+    groups, paid = np.arange(partition.count), []
     barred = np.eye(partition.count, dtype=bool)
     for _ in range(partition.count - count):
         checkpoint()
@@ -94,4 +117,5 @@ def _merge(partition: Partition, count: int) -> Ints:
             figure[kept] += figure[lost]
         barred[lost] = barred[:, lost] = True
         groups[groups == lost] = kept
-    return groups
+        paid.append(float(losses[kept, lost]))
+    return groups, paid

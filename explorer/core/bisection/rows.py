@@ -103,7 +103,9 @@ class Rows:
             )  # fmt: skip
         # Euclidean distance has no use for overlaps.
         overlaps = np.zeros(count) if self.movable else self.overlaps[picked]
-        return Rows(extents, columns, values, max(width, 1), volume, squares, overlaps, self.movable)
+        return Rows(
+            extents, columns, values, max(width, 1), volume, squares, overlaps, self.movable
+        )
 
 
 @kernel

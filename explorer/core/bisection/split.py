@@ -12,7 +12,10 @@ from explorer.core.bisection.rows import Rows
 from explorer.core.bisection.trials import ADD_UP, CUT, Trials
 from explorer.core.criteria import H1, I1, LEAST_SQUARE, direction, value
 
-T = dict(passes=2, dense=6, sample=4096, big=1)
+# A rough cut is enough, since the refinement follows. Dense rows creep towards their best cut,
+# and each pass over them is cheap.
+_SPARSE_PASSES, _DENSE_PASSES = 2, 6
+_SAMPLE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +42,13 @@ class Split:
 def bisect(rows: Rows, goal: Goal, seed: int) -> Split | None:
     """The best of eight trials. None if the rows are all alike."""
     count, draw = len(rows), seed % 1_000_003 / 1_000_003
-    # Dense rows creep towards their best cut, and each pass over them is cheap.
-    passes = T["passes"] if rows.columns is not None else T["dense"]
-    if count <= 2 * T["sample"]:
+    sparse = rows.columns is not None
+    passes = _SPARSE_PASSES if sparse else _DENSE_PASSES
+    if count <= 2 * _SAMPLE:
         trials = Trials(rows, goal, draw, passes)
         trials.run(ADD_UP, trials.end)
     else:
-        trials = Trials(rows, goal, draw, T["big"] if rows.columns is not None else 0)
+        trials = Trials(rows, goal, draw, int(sparse))
         trials.run(ADD_UP, CUT)
         if trials.spreads.any():
             _aim_by_sample(trials, goal, draw, 2 * passes, np.random.default_rng(seed))
@@ -73,7 +76,7 @@ def _aim_by_sample(
     trials: Trials, goal: Goal, draw: float, passes: int, rng: np.random.Generator
 ) -> None:
     """Run the trials on a sample, so as to start every row on the side of the nearer centroid."""
-    rows, spreads, size = trials.rows, trials.spreads, T["sample"]
+    rows, spreads, size = trials.rows, trials.spreads, _SAMPLE
     if rows.movable:
         # Far rows decide a Euclidean cut however few they are, so the sample must not miss them.
         chances = spreads * (size / 2 / spreads.sum()) + size / 2 / len(rows)

@@ -91,7 +91,9 @@ class Tree:
             # There is no checkpoint from here on, so that being cancelled does no harm.
             for cluster, leaf in self._fresh.items():
                 if leaf.split:
-                    heapq.heappush(self._ready, (-leaf.split.gain(self.code, before), cluster, leaf))
+                    heapq.heappush(
+                        self._ready, (-leaf.split.gain(self.code, before), cluster, leaf)
+                    )
             self._fresh = {}
             if not self._ready:
                 return False
