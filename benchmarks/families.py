@@ -120,6 +120,7 @@ def _ratings(rng):
 
 TUNING = {
     "touching": _family(_round, (1.7, 2.3)),
+    "overlapping": _family(_round, (1.4, 1.8), sizes=(150, 600), counts=(2, 6)),
     "unequal sizes": _family(_round, (2.3, 4), sizes=(15, 700)),
     "unequal spreads": _family(_any_spread, (2.3, 4)),
     "stretched": _family(_stretched, (2.3, 4)),

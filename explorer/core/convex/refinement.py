@@ -6,7 +6,8 @@ import numpy as np
 
 from explorer.arrays import Bools, Ints
 from explorer.core.convex.sample import Sample
-from explorer.core.convex.shape_fit import ShapeFit, fit_shapes, parameter_cost
+from explorer.core.convex.shape_fit import ShapeFit, fit_shapes
+from explorer.core.convex.valleys import neighbour_pairs
 
 PASSES = 16
 JOIN_PASSES = 4
@@ -14,8 +15,7 @@ JOIN_PASSES = 4
 # s always finds more clusters.
 THICKEST = 2.0
 LONGEST = 8.0
-NEIGHBOURS = 3
-JOIN_DOUBT_COST = 1.0  # lower than in the score: two modes stay apart unless plainly one
+JOIN_DOUBT_COST = 1.0  # two modes stay apart unless they are plainly one cluster
 
 
 def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes: int) -> ShapeFit:
@@ -29,7 +29,7 @@ def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes
             joined[second] = first
         trial = fit_shapes(sample, joined[fit.verdict.labels], inliers, min(passes, JOIN_PASSES))
         passes -= trial.passes
-        if trial.score(JOIN_DOUBT_COST) > fit.score(JOIN_DOUBT_COST):
+        if trial.score_with(JOIN_DOUBT_COST) > fit.score_with(JOIN_DOUBT_COST):
             fit, pairs = trial, _pieces(sample, trial, s)
         else:
             pairs = pairs[: len(pairs) // 2]
@@ -41,19 +41,14 @@ def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
     means, scatters, sizes = fit.shapes.means, fit.scatters[:, 0], fit.moments.sizes + 1e-9
     if len(means) < 2 or scatters.shape[2] == 1:
         return []
-    apart = np.linalg.norm(means[:, None] - means, axis=2)
-    nearest = np.argsort(apart, axis=1, kind="stable")[:, 1 : 1 + NEIGHBOURS]
-    close = np.zeros(apart.shape, np.bool_)
-    np.put_along_axis(close, nearest, True, axis=1)
-    first, second = np.nonzero(np.triu(close | close.T, 1) & (apart / (4 * LONGEST) < s))
-
+    first, second = neighbour_pairs(means)
     together = sizes[first] + sizes[second]
     share, line = (sizes[first] / together)[:, None, None], means[first] - means[second]
     unions = share * scatters[first] + (1 - share) * scatters[second]
     unions += share * (1 - share) * line[:, :, None] * line[:, None, :]
     own = sizes * (np.log(sizes) - np.linalg.slogdet(scatters)[1] / 2)
     gains = together * (np.log(together) - np.linalg.slogdet(unions)[1] / 2)
-    gains += parameter_cost(sample) - own[first] - own[second]
+    gains += sample.parameter_cost - own[first] - own[second]
     doubts = np.bincount(fit.verdict.labels, fit.doubts, len(means))
     gains -= np.minimum(doubts[first], doubts[second])
 
@@ -62,9 +57,11 @@ def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
         return []
     spreads = np.sqrt(np.abs(np.linalg.eigvalsh(unions[hopeful] - sample.floor)))
     thin = (spreads[:, -1] <= LONGEST * s) & (spreads[:, -2] <= THICKEST * s)
+    first, second = first[hopeful[thin]], second[hopeful[thin]]
+    flat = fit.flatness(first, second) > 0.25 if len(first) else thin[:0]
     pairs: list[tuple[int, int]] = []
     taken: set[int] = set()
-    for pair in zip(first[hopeful[thin]].tolist(), second[hopeful[thin]].tolist(), strict=True):
+    for pair in zip(first[flat].tolist(), second[flat].tolist(), strict=True):
         if taken.isdisjoint(pair):
             pairs.append(pair)
             taken.update(pair)

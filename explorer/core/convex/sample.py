@@ -22,6 +22,7 @@ class Sample:
     rows: Ints
     points: Floats
     weights: Floats  # they sum to the number of independent rows that the sample is worth
+    parameter_cost: float  # of one more cluster's mean and share, in log-likelihood
     floor: Floats  # scatter that every cluster has: blocks x width x width
 
 
@@ -39,9 +40,13 @@ def sample_of(problem: ConvexProblem, size: int) -> Sample:
             (np.arange(total), problem.counts) if size == total else _draw(problem, size)
         )
         points = problem.points if size == total else problem.points[rows]
-        worth = min(len(rows), max(total / copies(problem), LEAST_EVIDENCE))
+        evidence = min(total, max(total / copies(problem), LEAST_EVIDENCE))
+        worth = min(len(rows), evidence)
+        # The sample's share of BIC's penalty on all rows, and AIC's for fitting its own noise.
+        share = worth / evidence
+        cost = (points.shape[1] + 1) * float(share * np.log(evidence) / 2 + 1 - share)
         floor = next(iter(known.values())).floor if known else _floor(problem.points)
-        known[size] = Sample(rows, points, weights * (worth / weights.sum()), floor)
+        known[size] = Sample(rows, points, weights * (worth / weights.sum()), cost, floor)
     return known[size]
 
 

@@ -12,13 +12,16 @@ import numpy as np
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.sample import Sample
 from explorer.core.convex.shapes import Moments, Shapes, Verdict
+from explorer.core.convex.valleys import flatness, neighbour_pairs
 
 PRIOR_ROWS = np.array([1, 3, 10, 30, 100, 1000, 100_000.0])  # the strengths of pooling to try
 CONVERGED = 2e-3  # a gain in log-likelihood per row
 LEAST_KEPT = 0.25  # no step may leave a cluster under this share of the rows it began with
-DOUBT_COST = 2.0  # makes the cost of doubtful rows about the entropy of their memberships
+# At 2, doubtful rows cost about the entropy of their memberships, as in ICL. That would merge
+# touching clusters, so they cost less across a valley.
+VALLEY_DOUBT_COST, FLAT_DOUBT_COST = 0.4, 2.0
 JOIN_COST = 0.2  # of a cluster's parameters: many pieces can be joined to fit by chance
-LABEL_COST = 0.04  # per nat of the labels' entropy: a split must matter at any number of rows
+LABEL_COST = 0.02  # per nat of the labels' entropy: a split must matter at any number of rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +53,31 @@ class ShapeFit:
         blurs = ((whiteners @ self.sample.floor) * whiteners).sum(axis=(1, 2, 3))
         return float((value - self.moments.sizes @ blurs / 2) / weights.sum())
 
-    def score(self, doubt_cost: float = DOUBT_COST) -> float:
+    def flatness(self, first: Ints, second: Ints) -> Floats:
+        labels, means = self.verdict.labels, self.shapes.means
+        return flatness(self.sample, labels, means, self.scatters, first, second)
+
+    def score(self) -> float:
         """An integrated completed likelihood per row; higher is better."""
+        flattest = np.zeros(len(self.scatters))
+        if len(flattest) > 1:
+            pairs = neighbour_pairs(self.shapes.means)
+            np.maximum.at(flattest, np.concatenate(pairs), np.tile(self.flatness(*pairs), 2))
+        costs = VALLEY_DOUBT_COST + (FLAT_DOUBT_COST - VALLEY_DOUBT_COST) * flattest
+        return self.score_with(costs[self.verdict.labels])
+
+    def score_with(self, doubt_costs: Floats | float) -> float:
         sizes = self.moments.sizes + 1e-9
         total = sizes.sum()
         entropy = -sizes @ np.log(sizes / total)
         # A small group is oversampled, and pays for its parameters only in proportion.
         drawn = np.bincount(self.verdict.labels, minlength=len(sizes)) / len(self.verdict.labels)
         charges = np.minimum(1, sizes / (drawn * total + 1e-9))
-        each = parameter_cost(self.sample)
+        each = self.sample.parameter_cost
         parameters = charges @ (self.pooling.occam_factors + each) + JOIN_COST * each * self.joins
         # In a tiny table each mean also uses up a large share of the rows.
         parameters /= max(1 - charges.sum() / total, 0.25)
-        costs = doubt_cost * self.doubts.sum() + LABEL_COST * entropy + parameters
+        costs = (doubt_costs * self.doubts).sum() + LABEL_COST * entropy + parameters
         return self.likelihood - float(costs / total)
 
 
@@ -95,11 +110,6 @@ def improved_shapes(sample: Sample, fit: ShapeFit) -> Shapes:
     """The shapes after one EM step on another sample."""
     moments = fit.shapes.weigh(sample.points, sample.weights)[1]
     return _estimate(moments, sample.floor, fit.pooling)[0]
-
-
-def parameter_cost(sample: Sample) -> float:
-    """What one more cluster's mean and share cost, as in BIC."""
-    return (sample.points.shape[1] + 1) / 2 * float(np.log(sample.weights.sum()))
 
 
 def _advance(sample: Sample, moments: Moments, pooling: Pooling | None, passes: int) -> ShapeFit:
