@@ -93,11 +93,14 @@ def refusals() -> None:
     """Each in a new process, imports included."""
     with (FOLDER / "large.csv").open("wb") as file:
         file.truncate(MAX_FILE_BYTES + 1)
-    member = gzip.compress(b"1,2\n" * 2_500_000)
-    (FOLDER / "packed.csv.gz").write_bytes(member * (MAX_UNPACKED_BYTES // 10_000_000 + 1))
+    block, count = b"1,2\n" * 2_500_000, MAX_UNPACKED_BYTES // 10_000_000 + 1
+    with gzip.open(FOLDER / "packed.csv.gz", "wb", 1) as packed:
+        packed.writelines([block] * count)
+    # Joined gzip files do not state their size, so this one has to be unpacked to be measured.
+    (FOLDER / "joined.csv.gz").write_bytes(gzip.compress(block) * count)
     (FOLDER / "wide.csv").write_bytes((b"1," * 10 * MAX_COLUMNS + b"\n") * 5)
     (FOLDER / "long.csv").write_bytes(b"1\n" * (MAX_ROWS + 1))
-    for name in ("large.csv", "packed.csv.gz", "wide.csv", "long.csv"):
+    for name in ("large.csv", "packed.csv.gz", "joined.csv.gz", "wide.csv", "long.csv"):
         code = (
             "from explorer.data.read import InputError, read_table\n"
             f"try: read_table({str(FOLDER / name)!r})\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import chardet
 
-from explorer.data.limits import check_size
+from explorer.data.limits import MAX_UNPACKED_BYTES, check_size
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
 
@@ -21,6 +21,13 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
     with path.open("rb") as file:
         if not file.peek(2).startswith(b"\x1f\x8b"):
             return file.read(most)
+        # Its last four bytes state the unpacked size, or are anything if it was cut short.
+        file.seek(max(0, path.stat().st_size - 4))
+        if most is None and int.from_bytes(file.read(), "little") > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB, "
+                "or is damaged. Open a part of it, or copy it again."
+            )
     try:
         with gzip.open(path) as packed:
             if most is not None:
