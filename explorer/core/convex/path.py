@@ -179,7 +179,7 @@ class WidthPath:
         if fit is None:
             return PathPoint(s, grouping.clusters, -math.inf, step, False, True)
         clusters = len(fit.scatters) if self._refine else grouping.clusters
-        return PathPoint(s, clusters, fit.score(), step, clusters < grouping.clusters, crowded)
+        return PathPoint(s, clusters, fit.score, step, clusters < grouping.clusters, crowded)
 
 
 def _ranked(rungs: Rungs) -> list[int]:

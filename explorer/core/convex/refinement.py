@@ -7,7 +7,6 @@ import numpy as np
 from explorer.arrays import Bools, Ints
 from explorer.core.convex.sample import Sample
 from explorer.core.convex.shape_fit import ShapeFit, fit_shapes
-from explorer.core.convex.valleys import neighbour_pairs
 
 PASSES = 16
 JOIN_PASSES = 4
@@ -15,7 +14,7 @@ JOIN_PASSES = 4
 # s always finds more clusters.
 THICKEST = 2.0
 LONGEST = 8.0
-JOIN_DOUBT_COST = 1.0  # two modes stay apart unless they are plainly one cluster
+NEIGHBOURS = 3
 
 
 def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes: int) -> ShapeFit:
@@ -29,7 +28,7 @@ def refine_shapes(sample: Sample, labels: Ints, inliers: Bools, s: float, passes
             joined[second] = first
         trial = fit_shapes(sample, joined[fit.verdict.labels], inliers, min(passes, JOIN_PASSES))
         passes -= trial.passes
-        if trial.score_with(JOIN_DOUBT_COST) > fit.score_with(JOIN_DOUBT_COST):
+        if trial.score > fit.score:
             fit, pairs = trial, _pieces(sample, trial, s)
         else:
             pairs = pairs[: len(pairs) // 2]
@@ -41,7 +40,10 @@ def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
     means, scatters, sizes = fit.shapes.means, fit.scatters[:, 0], fit.moments.sizes + 1e-9
     if len(means) < 2 or scatters.shape[2] == 1:
         return []
-    first, second = neighbour_pairs(means)
+    apart = sum((column[:, None] - column) ** 2 for column in means.T)
+    close = np.zeros((len(means), len(means)), np.bool_)
+    close[np.arange(len(means))[:, None], np.argsort(apart, axis=1)[:, : 1 + NEIGHBOURS]] = True
+    first, second = np.nonzero(np.triu(close | close.T, 1))
     together = sizes[first] + sizes[second]
     share, line = (sizes[first] / together)[:, None, None], means[first] - means[second]
     unions = share * scatters[first] + (1 - share) * scatters[second]
@@ -49,6 +51,7 @@ def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
     own = sizes * (np.log(sizes) - np.linalg.slogdet(scatters)[1] / 2)
     gains = together * (np.log(together) - np.linalg.slogdet(unions)[1] / 2)
     gains += sample.parameter_cost - own[first] - own[second]
+    # That gain counts the doubt between the two in full, and the score does not.
     doubts = np.bincount(fit.verdict.labels, fit.doubts, len(means))
     gains -= np.minimum(doubts[first], doubts[second])
 
@@ -57,11 +60,9 @@ def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
         return []
     spreads = np.sqrt(np.abs(np.linalg.eigvalsh(unions[hopeful] - sample.floor)))
     thin = (spreads[:, -1] <= LONGEST * s) & (spreads[:, -2] <= THICKEST * s)
-    first, second = first[hopeful[thin]], second[hopeful[thin]]
-    flat = fit.flatness(first, second) > 0.25 if len(first) else thin[:0]
     pairs: list[tuple[int, int]] = []
     taken: set[int] = set()
-    for pair in zip(first[flat].tolist(), second[flat].tolist(), strict=True):
+    for pair in zip(first[hopeful[thin]].tolist(), second[hopeful[thin]].tolist(), strict=True):
         if taken.isdisjoint(pair):
             pairs.append(pair)
             taken.update(pair)

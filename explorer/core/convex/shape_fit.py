@@ -12,14 +12,13 @@ import numpy as np
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.sample import Sample
 from explorer.core.convex.shapes import Moments, Shapes, Verdict
-from explorer.core.convex.valleys import flatness, neighbour_pairs
 
 PRIOR_ROWS = np.array([1, 3, 10, 30, 100, 1000, 100_000.0])  # the strengths of pooling to try
 CONVERGED = 2e-3  # a gain in log-likelihood per row
 LEAST_KEPT = 0.25  # no step may leave a cluster under this share of the rows it began with
-# At 2, doubtful rows cost about the entropy of their memberships, as in ICL. That would merge
-# touching clusters, so they cost less across a valley.
-VALLEY_DOUBT_COST, FLAT_DOUBT_COST = 0.4, 2.0
+# At 0 the score is BIC's, which cuts up flat clusters. At about 2 it is ICL's, which merges
+# touching ones.
+DOUBT_COST = 0.8
 JOIN_COST = 0.2  # of a cluster's parameters: many pieces can be joined to fit by chance
 LABEL_COST = 0.02  # per nat of the labels' entropy: a split must matter at any number of rows
 
@@ -53,20 +52,9 @@ class ShapeFit:
         blurs = ((whiteners @ self.sample.floor) * whiteners).sum(axis=(1, 2, 3))
         return float((value - self.moments.sizes @ blurs / 2) / weights.sum())
 
-    def flatness(self, first: Ints, second: Ints) -> Floats:
-        labels, means = self.verdict.labels, self.shapes.means
-        return flatness(self.sample, labels, means, self.scatters, first, second)
-
+    @cached_property
     def score(self) -> float:
-        """An integrated completed likelihood per row; higher is better."""
-        flattest = np.zeros(len(self.scatters))
-        if len(flattest) > 1:
-            pairs = neighbour_pairs(self.shapes.means)
-            np.maximum.at(flattest, np.concatenate(pairs), np.tile(self.flatness(*pairs), 2))
-        costs = VALLEY_DOUBT_COST + (FLAT_DOUBT_COST - VALLEY_DOUBT_COST) * flattest
-        return self.score_with(costs[self.verdict.labels])
-
-    def score_with(self, doubt_costs: Floats | float) -> float:
+        """The likelihood less what the labels and parameters cost, per row; higher is better."""
         sizes = self.moments.sizes + 1e-9
         total = sizes.sum()
         entropy = -sizes @ np.log(sizes / total)
@@ -77,7 +65,7 @@ class ShapeFit:
         parameters = charges @ (self.pooling.occam_factors + each) + JOIN_COST * each * self.joins
         # In a tiny table each mean also uses up a large share of the rows.
         parameters /= max(1 - charges.sum() / total, 0.25)
-        costs = (doubt_costs * self.doubts).sum() + LABEL_COST * entropy + parameters
+        costs = DOUBT_COST * self.doubts.sum() + LABEL_COST * entropy + parameters
         return self.likelihood - float(costs / total)
 
 

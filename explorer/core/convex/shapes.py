@@ -16,7 +16,7 @@ from explorer.core.convex.kernel import compiled
 from explorer.core.convex.simd import any_within, load, store, total, zeros
 from explorer.parallel import blocks, parallel_map
 
-FREEDOM = 10
+FREEDOM = 16
 LANES = 32  # rows measured at once
 BLOCK_WORK = 8_000_000
 
