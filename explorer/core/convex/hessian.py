@@ -12,11 +12,14 @@ from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
 from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, total, zeros
 from explorer.core.convex.sums import WIDTH, Lanes, aligned, fill, new_lanes, squares
-from explorer.core.convex.tree import Subset, Tree, find_near, in_batches, separation, sizes
+from explorer.core.convex.tree import NARROW, Subset, Tree, find_near, in_batches, separation, sizes
+from explorer.monitor import checkpoint
+from explorer.parallel import blocks
 
 BLOCK_VARIABLES = 160
 MOST_NEIGHBOURS = 600  # variables near the average row
 MOST_ENTRIES = 16_000_000
+MOST_NARROW_ENTRIES = 64_000_000  # with few columns, the factored form converges slowly
 NEGLIGIBLE = 1e-6  # a correlation
 
 
@@ -56,9 +59,10 @@ def explicit_hessian(
     regions = regions[rows[regions] > 0]
     found, members, entries = np.empty(count, np.int64), [], 0
     for box in tree.boxes[regions]:
+        checkpoint()
         members.append(found[: find_near(tree.nodes, variables, box, depth / scale, found)].copy())
         entries += len(members[-1]) ** 2
-        if entries > MOST_ENTRIES:
+        if entries > (MOST_ENTRIES if tree.points.shape[1] > NARROW else MOST_NARROW_ENTRIES):
             return None
     widths = np.array([len(near) for near in members])
     if (rows[regions] @ widths**2.0) > MOST_NEIGHBOURS * (rows[regions] @ widths) + 1e8:
@@ -104,7 +108,11 @@ def _assembled(members: Ints, widths: Ints, values: Floats, offsets: Ints, count
         np.empty(len(values) + 1, np.int32),
         np.empty(len(values) + 1),
     )
-    _add_pieces(pieces, members, values, 1 / norms, np.zeros(count), matrix)
+    ends = pieces[:, 0].searchsorted(np.arange(count + 1))
+    for part in blocks(count, 1 + int(5e6 * count / len(values))):
+        checkpoint()
+        some = pieces[ends[part.start] : ends[part.stop]]
+        _add_pieces(some, members, values, 1 / norms, np.zeros(count), matrix)
     each = np.arange(count + 1)
     return Hessian(Sparse(each, each.astype(np.int32), np.ones(count)), matrix, norms, each)
 
@@ -172,7 +180,7 @@ def _add_pieces(
     pieces: Ints, members: Ints, values: Floats, scales: Floats, sums: Floats, matrix: Sparse
 ) -> None:
     """Sum the rows of the blocks into one matrix with a unit diagonal."""
-    filled = begin = 0
+    filled, begin = at(matrix.starts, 0)[at(pieces, 0)[0]], 0
     gathered, scale = at(sums, 0), at(scales, 0)
     for end in range(1, len(pieces) + 1):
         variable = at(pieces, begin)[0]

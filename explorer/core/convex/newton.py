@@ -20,6 +20,7 @@ from explorer.core.convex.step import Iterate
 from explorer.core.convex.sums import kernel_sums
 from explorer.core.convex.thinning import kept_by, thin
 from explorer.core.convex.tree import NARROW, Subset, Tree, sizes
+from explorer.monitor import checkpoint
 
 SAMPLE_DENSITY = 600  # rows in the Hessian for each kernel's volume
 STEP_ACCURACY = 0.03  # a step may leave this share of the mean slope
@@ -51,7 +52,8 @@ class Newton:
         while True:
             pulls = self._masses / now.floor
             pulls[now.stranded] += 1 - now.z[now.stranded] / self._masses[now.stranded]
-            self._pricer.price(pulls, now.rows)
+            checkpoint()
+            self._pricer.price(pulls, len(now.rows))
             yield self._certified(now)
             now = self._step(now, self._tree.subset(self._with_candidates(now.rows, pulls)))
 
@@ -60,7 +62,7 @@ class Newton:
         rows, scores = self._tree.everything.rows, self._masses
         if self._columns > NARROW:
             # Only central rows cover much here. Scaled up, the density is above the pricer's floor.
-            self._pricer.price(self._masses * len(rows), rows[:0])
+            self._pricer.price(self._masses * len(rows), 0)
             scores = self._pricer.gradient
         keepers = thin(self._tree, rows, scores, self._s * math.sqrt(min(max(self._columns, 2), 8)))
         kept = kept_by(keepers)
@@ -82,7 +84,7 @@ class Newton:
         if len(now.stranded):
             z = now.z
             stranded = now.stranded[
-                z[now.stranded] < now.floor[now.stranded] * (1 - self._tol / 10)
+                z[now.stranded] < now.floor[now.stranded] * (1 - min(self._tol / 10, 1e-6))
             ]
             if len(stranded):
                 lifts = now.floor[stranded] - z[stranded]
@@ -117,6 +119,7 @@ class Newton:
         rows, old = variables.rows, np.zeros(len(variables.rows))
         old[rows.searchsorted(now.rows)] = now.weights
         self._pricer.expect(len(rows))
+        checkpoint()
         slopes = 1 - self._pricer.at(rows)
         unrest = np.abs(slopes[(old > 0) | (slopes < 0)]).mean()
         accuracy = max(self._tol / 10, STEP_ACCURACY * min(unrest, 1))
@@ -124,6 +127,7 @@ class Newton:
         z = self._pricer.mixture(rows[new > 0], new[new > 0])
         noise = 1e-13 + self._pricer.error * np.abs(new - old).sum()
         for _ in range(20):
+            checkpoint()
             after = self._mixture(rows, new, z)
             if after.objective > now.objective - noise:
                 break

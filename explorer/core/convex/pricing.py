@@ -14,6 +14,7 @@ from explorer.core.convex.tree import NARROW, Subset, Tree
 
 GRID_ROWS = 1000
 SCREEN_ROWS = 1500
+STORE_ROWS = 400
 SCREEN_BIAS = 1.04  # by how much the screen is too high on average
 
 
@@ -29,21 +30,20 @@ class Pricer:
         rows, columns = tree.points.shape
         self._grid = Grid(tree, s) if columns <= NARROW and rows > GRID_ROWS else None
         self._screen = Screen(tree, s) if columns > NARROW and rows > SCREEN_ROWS else None
-        self._dropped = min(tol / 100, 1e-8)
-        # Pulls are at most 2, and z is at least a row's mass.
+        self._dropped = min(tol / 100, 1e-8)  # the most that pairs out of reach may add to g
+        # Enough for any step, since pulls are at most 2 and z is at least a row's mass.
         self._full_depth = math.log(max(2 * rows, 1 / least_mass) / self._dropped)
+        self._may_store = columns > NARROW and rows > STORE_ROWS
+        self._pulls = self._bounds = self.gradient = np.empty(0)
+        self._rough = np.zeros(rows, bool)  # where `gradient` is only an estimate
         self.stored: Sparse | None = None
-        self._tried_storing = False
-        self._bounds: Floats | None = None
-        self._pulls = self.gradient = np.empty(0)
         self.largest, self.error = math.inf, self._dropped
 
     def expect(self, exemplars: int) -> None:
         """With this many exemplars it may pay to keep the whole kernel, if it fits."""
-        rows, columns = self._tree.points.shape
-        if columns > NARROW and 4 * exemplars > rows > 400 and not self._tried_storing:
+        if self._may_store and 4 * exemplars > len(self._tree.points):
             self.stored = stored_kernel(self._tree, self._s, self._full_depth)
-            self._tried_storing = True
+            self._may_store = False
 
     def mixture(self, rows: Ints, weights: Floats) -> Floats:
         """z at every row. What is left out only lowers it, which raises the gap."""
@@ -53,53 +53,48 @@ class Pricer:
         sources = tree.subset(rows)
         return kernel_sums(tree, tree.everything, sources, weights, self._s, self._full_depth)
 
-    def price(self, pulls: Floats, exemplars: Ints) -> None:
-        tree, previous, self._pulls = self._tree, self._pulls, pulls
-        self._depth = math.log(max(pulls.sum(), 1) / self._dropped)
-        self._rough = None
-        if self.stored:
-            self.gradient, self.error = multiply(self.stored, pulls), self._dropped
-            self.largest = self.gradient.max() + self._dropped
-            return
+    def price(self, pulls: Floats, exemplars: int) -> None:
+        previous, self._pulls, self.error = self._pulls, pulls, self._dropped
+        self._rough[:] = False
         if self._grid:
-            self.gradient = self._grid.sums(pulls, self._depth)
-            top, self.error = self.gradient.max(), self._grid.error + self._dropped
-            self.largest = top * (1 + self.error)
-            if self.error < self._tol / 2 or self.error < (top - 1) / 20:
+            self.gradient = self._grid.sums(pulls, self._depth())
+            top, error = self.gradient.max(), self._grid.error + self._dropped
+            if error < max(self._tol / 2, (top - 1) / 20):
+                self.largest, self.error = top * (1 + error), error
                 return
-            self._bounds = self.gradient + top * self.error
-        elif self._screen and 2 * len(exemplars) < len(pulls):
-            self._bounds = self._screened(self._screen, previous, pulls)
+            self._bounds, self._rough[:] = self.gradient + top * error, True
+        elif self._screen and not self.stored and 2 * exemplars < len(pulls):
+            self._bounds, self._rough[:] = self._screened(self._screen, previous, pulls), True
             self.gradient = self._bounds / SCREEN_BIAS
+            self.at((self._screen.loose & (self._bounds > 1)).nonzero()[0])
         else:
-            self.gradient = self._exact(tree.everything)
-            self.largest, self._bounds = self.gradient.max() + self._dropped, None
-            return
-
-        self.error = self._dropped
-        self._rough = np.ones(len(pulls), bool)
+            self.gradient = self._exact(self._tree.everything)
+            self._bounds = self.gradient + self._dropped
+        # Far from the optimum, rough bounds are good enough.
+        if self._bounds.max() < 1.3:
+            self.at((self._bounds > 1).nonzero()[0])
         self.largest = self._bounds.max()
-        if self.largest < 1.3:
-            doubtful = self._bounds > 1
-            doubtful[exemplars] = True
-            self.at(doubtful.nonzero()[0])
-            self.largest = self._bounds.max()
 
     def at(self, rows: Ints) -> Floats:
         """The accurate gradient at these ascending rows."""
-        if self._rough is not None and len(rough := rows[self._rough[rows]]):
+        if len(rough := rows[self._rough[rows]]):
             self.gradient[rough], self._rough[rough] = self._exact(self._tree.subset(rough)), False
             self._bounds[rough] = self.gradient[rough] + self._dropped
         return self.gradient[rows]
 
+    def _depth(self) -> float:
+        return math.log(max(self._pulls.sum(), 1) / self._dropped)
+
     def _exact(self, targets: Subset) -> Floats:
         tree = self._tree
-        return kernel_sums(tree, targets, tree.everything, self._pulls, self._s, self._depth)
+        if self.stored:
+            return multiply(self.stored, self._pulls)[targets.rows]
+        return kernel_sums(tree, targets, tree.everything, self._pulls, self._s, self._depth())
 
     def _screened(self, screen: Screen, previous: Floats, pulls: Floats) -> Floats:
         """Upper bounds. Where the last ones show that g is still under 1, they are carried over."""
         tree = self._tree
-        if self._bounds is not None and self.largest < 3:
+        if self.largest < 3:
             growth = pulls / previous
             usual = np.partition(growth, -len(growth) // 20)[-len(growth) // 20]
             bounds = self._bounds * usual

@@ -65,6 +65,7 @@ class ConvexProblem:
             if len(rows) > count:
                 weights = np.bincount(owner, self.counts)
                 chosen, cells = sketch.cells(self._essential, weights, count)
+                checkpoint()
                 rows, owner = rows[chosen], cells[owner]
                 wide_points = self.points if self._essential.shape[1] > NARROW else None
             counts = np.bincount(owner, self.counts)
@@ -76,7 +77,7 @@ class ConvexProblem:
 
     def preview(self, s: float, start: ConvexStep | None = None) -> ConvexStep | None:
         """A quick, rough answer on representatives. None if the full one is about as quick."""
-        if len(self._distinct[0]) <= 2 * PREVIEW_ROWS:
+        if len(self._distinct[0]) <= 2 * self._quick_count():
             return None
         return self._rough(s, PREVIEW_ROWS)
 
@@ -150,19 +151,21 @@ class ConvexProblem:
         counts = (PREVIEW_ROWS, 8 * PREVIEW_ROWS, 64 * PREVIEW_ROWS)
         return [count for count in counts if rows > 8 * count]
 
+    def _quick_count(self) -> int:
+        """The rows that a preview has time for."""
+        columns = self._essential.shape[1]
+        return (
+            PREVIEW_ROWS if columns <= NARROW else int(PREVIEW_ROWS * (50 / (columns + 100)) ** 0.5)
+        )
+
     def _rough(self, s: float, count: int) -> ConvexStep:
         few = self.representatives(count)
-        step = finish(
-            few.problem.solve(
-                s,
-                **(
-                    {"tol": 1e-2, "max_iter": 4}
-                    if count <= PREVIEW_ROWS
-                    else {"tol": 1e-3, "max_iter": 10}
-                ),
-            )
-        )
-        return replace(step, iteration=0, exemplars=few.rows[step.exemplars], preview=True)
+        rows, tol, limit = few.rows, 1e-3, 10
+        if count == PREVIEW_ROWS:
+            few = few.problem.representatives(self._quick_count())
+            rows, tol, limit = rows[few.rows], 1e-2, 4
+        step = finish(few.problem.solve(s, tol=tol, max_iter=limit))
+        return replace(step, iteration=0, exemplars=rows[step.exemplars], preview=True)
 
     @cached_property
     def _width_range(self) -> tuple[float, float]:
@@ -188,6 +191,7 @@ class ConvexProblem:
         """The tree, the row at each of its places, the place of each row, and each place's mass."""
         rows, owner = self._distinct
         tree = Tree(self._essential, 64 if len(rows) <= 10_000 else 128)
+        checkpoint()
         places = np.empty_like(rows)
         places[tree.order] = tree.everything.rows
         places = places[owner]

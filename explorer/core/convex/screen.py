@@ -38,6 +38,7 @@ class Screen:
         squares = np.einsum("ij,ij->i", self._scaled, self._scaled, dtype=float)
         rounding = (tree.points.shape[1] + 8) * EPSILON
         self._offsets = rounding * (squares + 64) - squares / 2
+        self.loose = rounding * squares > 0.02  # rows so far out that their bounds say little
 
     def bounds(self, targets: Subset, sources: Subset, weights: Floats) -> Floats:
         """At least Σ weight × kernel over the sources, for each target."""

@@ -27,11 +27,13 @@ def distinct_rows(points: Floats) -> tuple[Ints, Ints]:
     order = keys.argsort()
     checkpoint()
     starts = np.concatenate(([0], np.diff(keys[order]).nonzero()[0] + 1))
+    checkpoint()
     leaders = np.empty_like(rows)
     leaders[order] = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(rows)))
     # A row that shares only its hash with the leader stays apart.
     same = parallel_map(lambda part: (points[part] == points[leaders[part]]).all(axis=1), parts)
     leaders = np.where(np.concatenate(same), leaders, rows)
+    checkpoint()
     leads = leaders == rows
     return leads.nonzero()[0], (leads.cumsum() - 1)[leaders]
 
@@ -45,6 +47,7 @@ def cells(points: Floats, counts: Floats, wanted: int) -> tuple[Ints, Ints]:
     spans, middles, urgency = np.empty((0, 2), np.int64), np.empty(0, np.int64), np.empty(0)
     fresh, weighted = np.array([[0, len(points)]]), np.ptp(counts) > 0
     while True:
+        checkpoint()
         boxes, fresh_middles = cut(points, order, fresh, 1)
         weights = [counts[order[a:b]].sum() for a, b in fresh] if weighted else sizes(fresh)
         fresh_urgency = ((boxes[:, 1] - boxes[:, 0]) ** 2).sum(axis=1) * weights
@@ -61,6 +64,7 @@ def cells(points: Floats, counts: Floats, wanted: int) -> tuple[Ints, Ints]:
 
     spans = spans[spans[:, 0].argsort()]
     chosen = order[_typical(points, spans)]
+    checkpoint()
     owner = np.empty_like(order)
     owner[order] = chosen.argsort().argsort().repeat(sizes(spans))
     return np.sort(chosen), owner

@@ -8,6 +8,7 @@ import numpy as np
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
 from explorer.core.convex.simd import Pointer, at
+from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
 NARROW = 3  # up to this many columns, a node is small in every direction
@@ -37,6 +38,7 @@ class Tree:
         spans, after, parents = np.array([[0, len(points)]]), np.array([0]), np.array([0])
         levels, total = [], 0
         while len(spans):
+            checkpoint()
             boxes, middles = cut(self.points, self.order, spans, leaf_rows)
             inner = np.flatnonzero(middles < spans[:, 1])
             links = np.zeros((len(spans), 2), np.int64)
