@@ -177,19 +177,41 @@ def row_squares(matrix: Matrix) -> Floats:
     return squares
 
 
+def column_counts(matrix: Matrix) -> Ints:
+    """How many rows of a sparse matrix have each column."""
+    counts = np.zeros(matrix.shape[1], np.int64)
+    for block in blocks(matrix.nnz, 2 * _BLOCK_VALUES):
+        checkpoint()
+        counts += np.bincount(matrix.indices[block], minlength=len(counts))
+    return counts
+
+
 def unit_rows(matrix: Matrix) -> Matrix:
-    """The rows scaled to length 1. Zero rows stay zero."""
+    """The rows scaled to length 1. Zero rows stay zero, and unit rows are not copied."""
     matrix = as_rows(matrix)
     bounds, values = flat(matrix)
-    scaled = np.empty(len(values))
     rows = matrix.shape[0]
-    parallel_map(
-        lambda block: _scale_rows(bounds[block.start : block.stop + 1], values, scaled),
-        blocks(rows, max(1, _BLOCK_VALUES * rows // max(1, len(values)))),
-    )
+    size = max(1, _BLOCK_VALUES * rows // max(1, len(values)))
+    parts = [bounds[block.start : block.stop + 1] for block in blocks(rows, size)]
+    if all(parallel_map(lambda part: _are_unit(part, values), parts)):
+        return matrix
+    scaled = np.empty(len(values))
+    parallel_map(lambda part: _scale_rows(part, values, scaled), parts)
     if isinstance(matrix, np.ndarray):
         return scaled.reshape(matrix.shape)
     return type(matrix)((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc"})
+def _are_unit(bounds: Ints, values: Floats) -> bool:
+    for row in range(len(bounds) - 1):
+        square = size = 0.0
+        for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            square += values[at] * values[at]
+            size += abs(values[at])
+        if size and abs(square - 1) > 1e-14:
+            return False
+    return True
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc"}, error_model="numpy")

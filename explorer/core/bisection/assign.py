@@ -6,20 +6,24 @@ centroids have unit length, and otherwise they are means.
 """
 
 from collections.abc import Mapping
-from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.bisection.lanes import LANES, like, load, store
+from explorer.core.bisection.lanes import LANES, column_at, item, like, load, store
 from explorer.core.bisection.moves import LOWEST, kernel, new_table, offsets, products
-from explorer.core.criteria import as_rows, flat, row_squares, unit_rows
+from explorer.core.bisection.prepare import recentred
+from explorer.core.bisection.rows import spans
+from explorer.core.criteria import as_rows, column_counts, flat, row_squares, unit_rows
 from explorer.parallel import blocks, parallel_map
 
 Model = Mapping[str, np.ndarray]
 _TASK_VALUES = 1 << 21
-_TABLE_VALUES = 1 << 21
+# Among more sparse centroids than this, most lack any given column.
+_INDEXED = 48
+# Per column its place in the table or -1, and where its list starts; the lists' clusters and values.
+_Index: TypeAlias = tuple[Ints, Ints, Ints, Floats]
 
 
 def model_of(centroids: Matrix, cosine: bool) -> dict[str, np.ndarray]:
@@ -73,44 +77,81 @@ def nearest(centroids: Matrix, points: Matrix, cosine: bool, count: int) -> tupl
     if width != centroids.shape[1]:
         raise ValueError(f"The rows have {width} columns, and the centroids {centroids.shape[1]}.")
     dense = isinstance(points, np.ndarray)
+    if not (dense or cosine):
+        points, centroids = recentred(points, centroids)
     bounds, values = flat(points)
     columns = None if dense else points.indices.astype(np.int32, copy=False)
-    clusters = np.full((rows, min(count, total)), -1, np.int32)
-    scores = np.full(clusters.shape, LOWEST)
+    lanes = -(-total // LANES) * LANES
     # Dense rows are measured by differences, which keep their digits far from the origin.
     direct = dense and not cosine
-    lanes = max(2 * LANES, _TABLE_VALUES // width // LANES * LANES)
-    for group in blocks(total, lanes):
-        part = centroids[group] if total > lanes else centroids
-        table = _table_of(part)
-        levels = np.full(len(table) // width, -LOWEST)
-        levels[: part.shape[0]] = 0 if cosine or direct else row_squares(part) / 2
-        size = _TASK_VALUES * rows * LANES // len(levels) // (len(values) + 16 * rows + 1)
-        rank = partial(_rank, bounds, columns, values, direct, table, levels, group.start)
-        parallel_map(
-            lambda block, rank=rank: rank(
-                block.start, block.stop, clusters, scores, np.empty(LANES)
-            ),
-            blocks(rows, max(1, min(size, rows // 2 + 1))),
+    levels = np.full(lanes, -LOWEST)
+    levels[:total] = 0 if cosine or direct else row_squares(centroids) / 2
+    table, index = _table_of(centroids, lanes, indexed=not dense and total > _INDEXED)
+    clusters = np.empty((rows, min(count, total)), np.int32)
+    scores = np.empty(clusters.shape)
+
+    def rank(block: slice) -> None:
+        clusters[block], scores[block] = 0, LOWEST
+        arrays = bounds[block.start : block.stop + 1], columns, values
+        _rank(
+            *arrays, direct, table, index, levels, clusters[block], scores[block], np.empty(lanes)
         )
+
+    size = _TASK_VALUES * rows * LANES // lanes // (len(values) + 16 * rows + 1)
+    parallel_map(rank, blocks(rows, max(1, min(size, rows // 2 + 1))))
     if cosine:
-        empty = ~points.any(axis=1) if dense else np.diff(bounds) == 0
-        clusters[empty] = -1
-        return clusters, np.clip(scores, -1, 1)
-    squares = -scores if direct else row_squares(points)[:, None] - 2 * scores
-    return clusters, np.sqrt(np.maximum(squares, 0))
+        clusters[~points.any(axis=1) if dense else np.diff(bounds) == 0] = -1
+        return clusters, np.clip(scores, -1, 1, out=scores)
+    if direct:
+        return clusters, np.sqrt(np.abs(scores, out=scores), out=scores)
+    return clusters, np.sqrt(np.maximum(row_squares(points)[:, None] - 2 * scores, 0))
 
 
-def _table_of(centroids: Matrix) -> Floats:
+def _table_of(centroids: Matrix, lanes: int, *, indexed: bool) -> tuple[Floats, _Index]:
+    """The centroids side by side. If `indexed`, rare columns list their clusters instead."""
     count, width = centroids.shape
-    lanes = -(-count // LANES) * LANES
-    table = new_table(width * lanes, float)
+    index = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
     if isinstance(centroids, np.ndarray):
+        table = new_table(width * lanes, float)
         table.reshape(width, lanes)[:, :count] = centroids.T
-    else:
-        owners = np.repeat(np.arange(count), np.diff(centroids.indptr))
-        table[centroids.indices.astype(np.int64) * lanes + owners] = centroids.data
-    return table
+        return table, index
+    places, common = np.arange(width), np.ones(width, bool)
+    if indexed:
+        frequencies = column_counts(centroids)
+        common = frequencies > count // 4
+        places = np.where(common, np.cumsum(common) - 1, -1)
+        starts = np.append(0, np.cumsum(frequencies * ~common))
+        index = places, starts, np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    table = new_table(np.count_nonzero(common) * lanes, float)
+    ends, (bounds, values) = index[1].copy(), flat(centroids)
+    columns = centroids.indices.astype(np.int32, copy=False)
+    for span in spans(count, len(values), 4):
+        _lay_out(bounds, columns, values, *span, places, lanes, table, ends, *index[2:])
+    return table, index
+
+
+@kernel
+def _lay_out(
+    bounds: Ints,
+    columns: Ints,
+    values: Floats,
+    first: int,
+    last: int,
+    places: Ints,
+    lanes: int,
+    table: Floats,
+    ends: Ints,
+    listed_clusters: Ints,
+    listed_values: Floats,
+) -> None:
+    for cluster in range(first, last):
+        for at in range(bounds[cluster], bounds[cluster + 1]):
+            column = columns[at]
+            if places[column] >= 0:
+                table[places[column] * lanes + cluster] = values[at]
+            else:
+                listed_clusters[ends[column]], listed_values[ends[column]] = cluster, values[at]
+                ends[column] += 1
 
 
 @kernel
@@ -120,31 +161,38 @@ def _rank(
     values: Floats,
     direct: bool,
     table: Floats,
+    index: _Index,
     levels: Floats,
-    number: int,
-    first: int,
-    last: int,
     clusters: Ints,
     scores: Floats,
-    scratch: Floats,
+    found: Floats,
 ) -> None:
-    """Merge the table's clusters, numbered from `number`, into each row's list of the best."""
-    width, worst = len(levels), scores.shape[1] - 1
-    for row in range(first, last):
+    """Fill in each row's best clusters. A score is a product or minus a square, less the level."""
+    places, starts, listed_clusters, listed_values = index
+    lanes, worst = len(levels), scores.shape[1] - 1
+    for row in range(len(scores)):
         start, stop = bounds[row], bounds[row + 1]
-        for lane in range(0, width, LANES):
+        for lane in range(0, lanes, LANES):
+            score = like(table, 0.0)
             if direct:
-                found = 0.0 - offsets(table, lane, width, like(table, 1.0), values, start, stop)
-            else:
-                found = products(table, lane, width, columns, values, start, stop)
-            found = found - load(levels, lane)
-            if found > scores[row, worst]:
-                store(scratch, 0, found)
-                for at in range(LANES):
-                    if scratch[at] > scores[row, worst]:
-                        place = worst
-                        while place and scratch[at] > scores[row, place - 1]:
+                score = score - offsets(table, lane, lanes, like(table, 1.0), values, start, stop)
+            elif not len(places):
+                score = products(table, lane, lanes, columns, values, start, stop)
+            store(found, lane, score - load(levels, lane))
+        for at in range(start, stop if len(places) else start):
+            column, value = column_at(columns, at, start), values[at]
+            place = places[column] * lanes
+            for lane in range(0, lanes if place >= 0 else 0, LANES):
+                store(found, lane, load(found, lane) + load(table, place + lane) * value)
+            for entry in range(starts[column], starts[column + 1]):
+                found[np.uint64(item(listed_clusters, entry))] += item(listed_values, entry) * value
+        for lane in range(0, lanes, LANES):
+            if load(found, lane) > scores[row, worst]:
+                for cluster in range(lane, lane + LANES):
+                    entry_score, place = item(found, cluster), worst
+                    if entry_score > scores[row, worst]:
+                        while place and entry_score > scores[row, place - 1]:
                             scores[row, place] = scores[row, place - 1]
                             clusters[row, place] = clusters[row, place - 1]
                             place -= 1
-                        scores[row, place], clusters[row, place] = scratch[at], number + lane + at
+                        scores[row, place], clusters[row, place] = entry_score, cluster

@@ -118,7 +118,7 @@ class Bisector:
         finisher = Finisher(self.points, self._cosine, self._code, tree.parts(1), order)
         clusters = from_tree(tree, count)
         trail = _Trail(partial(tree.labels, count), clusters.labels)
-        for clusters in self._refinements(count, finisher):  # noqa: B020
+        for clusters in self._refinements(count, finisher):
             moved, labels = trail.record(clusters.labels)
             steps += 1
             criterion = float(self._value(clusters.parts))

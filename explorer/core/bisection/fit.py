@@ -55,7 +55,8 @@ class Finisher:
         sizes = np.bincount(labels + 1)[1:]
         best = np.full(len(sizes) + 1, -np.inf)
         np.maximum.at(best, labels, closeness)
-        central = np.flatnonzero(closeness == best.take(labels))[::-1]
+        # The two rows of a pair are equally near, and rounding should not choose between them.
+        central = np.flatnonzero(closeness >= (best - 1e-9 * np.abs(best)).take(labels))[::-1]
         centrals = np.empty(len(sizes) + 1, int)
         centrals[labels[central]] = central
         by_size = np.lexsort((centrals[:-1], -sizes))

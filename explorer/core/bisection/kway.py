@@ -80,12 +80,16 @@ class Partition:
         if not self.rows.movable:
             sizes, squares, _ = self.figures
             return np.maximum(np.bincount(self.labels, self.rows.squares) - squares / sizes, 0)
-        means, points = self._means(), self.rows.values.reshape(len(self.rows), -1)
+        means, points = self._means(), self.rows.values.reshape(-1, self.rows.width)
         spreads = np.zeros(self.count)
         for first, last in self.rows.spans(8):
             labels = self.labels[first:last]
             spreads += np.bincount(
-                labels, row_squares(points[first:last] - means[labels]), self.count
+                labels,
+                row_squares(
+                    points[self.rows.extents[first:last, 0] // self.rows.width] - means[labels]
+                ),
+                self.count,
             )
         return spreads
 

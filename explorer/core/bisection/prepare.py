@@ -5,10 +5,11 @@ same result.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.rows import Rows
-from explorer.core.criteria import flat
+from explorer.core.criteria import as_rows, column_counts, flat
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
 
@@ -37,7 +38,7 @@ def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tupl
     # A median lies among the bulk of the rows, whose digits it therefore keeps.
     origin = np.median(points[order[:101]], axis=0) if movable else None
     columns = None if plain else points.indices.astype(np.int32, copy=False)
-    extents, nothing = np.stack([bounds[:-1], bounds[1:]], axis=1), np.zeros(count)
+    extents, nothing = sliding_window_view(bounds, 2).copy(), np.zeros(count)
     source = Rows(extents, columns, values, width, len(values), nothing, nothing, movable)
     rows = source.copy(order, origin)
     return rows, order
@@ -50,16 +51,27 @@ def _sparse(points: Matrix, cosine: bool) -> Matrix:
     if not points.data.all():
         points = points.copy()
         points.eliminate_zeros()
-    if cosine:
-        return points
-    # Centring a column that is mostly filled costs little room, and keeps a timestamp's digits.
-    count, width = points.shape
-    full = np.flatnonzero(np.bincount(points.indices, minlength=width) > count / 2)
-    if len(full):
-        medians = np.median(points[:: count // 101 + 1][:, full].toarray(), axis=0)
+    return points if cosine else recentred(points)[0]
+
+
+def recentred(points: Matrix, *others: Matrix) -> list[Matrix]:
+    """Sparse rows with their mostly filled columns centred, and other rows moved along.
+
+    That costs little room, and keeps the digits of a column such as a timestamp.
+    """
+    from scipy.sparse import csr_array
+
+    full = np.flatnonzero(column_counts(points) > points.shape[0] / 2)
+    if not len(full):
+        return [points, *others]
+    medians = np.median(points[:: points.shape[0] // 101 + 1][:, full].toarray(), axis=0)
+
+    def moved(matrix: Matrix) -> Matrix:
+        count = matrix.shape[0]
         shift = np.tile(medians, count), np.tile(full, count), np.arange(count + 1) * len(full)
-        points = points - csr_array(shift, shape=points.shape)
-    return points
+        return as_rows(matrix - csr_array(shift, shape=matrix.shape))
+
+    return [moved(matrix) for matrix in (points, *others)]
 
 
 def count_distinct(rows: Rows, enough: int) -> int:

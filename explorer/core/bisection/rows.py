@@ -62,20 +62,15 @@ class Rows:
         return result
 
     def take(self, picked: Ints) -> "Rows":
-        """Some of the rows, copied only where that pays.
-
-        Few sparse rows are worth ridding of the columns that they do not use. Movable rows get
-        the first as their origin, which keeps the digits of a group far from the others.
-        """
-        if self.movable:
-            return self.copy(picked, origin=self.values[slice(*self.extents[picked[0]])])
+        """Some of the rows. Few sparse ones are worth copying without their unused columns."""
         if self.columns is None or len(picked) * self.volume > _THIN * self.width * len(self):
             return self.view(picked)
         return self.copy(picked)
 
     def view(self, picked: Ints) -> "Rows":
         extents = self.extents.take(picked, axis=0)
-        volume = int((extents[:, 1] - extents[:, 0]).sum())
+        dense = self.columns is None
+        volume = len(picked) * self.width if dense else int((extents[:, 1] - extents[:, 0]).sum())
         per_row = self.squares[picked], self.overlaps[picked]
         return Rows(extents, self.columns, self.values, self.width, volume, *per_row, self.movable)
 
@@ -127,7 +122,7 @@ def _copy(
     used = extents[first - 1, 1] if first else 0
     for row in range(first, last):
         if columns is None:
-            start, size = picked[row] * width, width
+            start, size = source_extents[picked[row], 0], width
             scale = scales[row] if len(scales) else 1.0
             for at in range(size):
                 value = (item(source_values, start + at) - item(origin, at)) * scale

@@ -41,6 +41,8 @@ class Split:
 
 def bisect(rows: Rows, goal: Goal, seed: int) -> Split | None:
     """The best of eight trials. None if the rows are all alike."""
+    if rows.movable and _is_remote(rows):
+        rows = rows.copy(np.arange(len(rows)), origin=rows.values[slice(*rows.extents[0])])
     count, draw = len(rows), seed % 1_000_003 / 1_000_003
     sparse = rows.columns is not None
     passes = _SPARSE_PASSES if sparse else _DENSE_PASSES
@@ -70,6 +72,12 @@ def bisect(rows: Rows, goal: Goal, seed: int) -> Split | None:
         np.array([history[number][:2] for number in kept]).T,
         count,
     )
+
+
+def _is_remote(rows: Rows) -> bool:
+    """Whether dense rows lie so close, for their distance from the origin, as to lose digits."""
+    first = rows.values[rows.extents[:8, :1] + np.arange(rows.width)]
+    return bool(np.square(first - first[0]).sum() <= 1e-5 * rows.squares[:8].sum())
 
 
 def _aim_by_sample(

@@ -16,12 +16,12 @@ from explorer.core.bisection.lanes import LANES, column_at, item, like, load, st
 from explorer.core.bisection.moves import (
     LOWEST,
     Goal,
-    term,
     dot,
     inlined,
     kernel,
     new_table,
     products,
+    term,
     worth,
 )
 from explorer.core.bisection.rows import SPAN_VALUES, Rows

@@ -1,7 +1,7 @@
 """bayon's input, cluster, centroid and assignment files."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -37,7 +37,7 @@ def looks_like_bayon(text: str) -> bool:
     keys = [line[1::2] for line in lines if _is_paired(line)]
     if not keys or len(lines) - len(keys) > max(1, len(lines) // 5):
         return False
-    lengths = {len(line) for line in keys}
+    lengths = Counter(map(len, keys))
     if any(len(line) > 2 * max(lengths) and _is_header(line) for line in lines[:5]):
         return False
     flat = [key for line in keys for key in line]
@@ -53,7 +53,9 @@ def looks_like_bayon(text: str) -> bool:
     if len(lengths) == 1:
         return not repeating and (wandering or max(lengths) >= _TELLING_PAIRS)
     padded = len({len(line) for line in raw}) == 1
-    return wandering or max(lengths) >= _TELLING_PAIRS or (len(keys) < 20 and not padded)
+    # A short file may not show a word twice, so there uneven lines are enough.
+    uneven = len(keys) < 20 and not padded and max(lengths.values()) <= 2 * len(keys) / 3
+    return wandering or uneven or max(lengths) >= _TELLING_PAIRS
 
 
 def _is_paired(line: list[str]) -> bool:

@@ -35,6 +35,7 @@ def read_cluto(path: Path) -> Table:
     read = partial(_sparse_lines if stated else _dense_lines, path.name, columns)
     parts = map_blocks(read, data, body, tabbed=False)
     del data
+    found = sum(len(values) for _, _, values in parts)
     counts = stack_rows(parts, columns)
     # Blank lines may follow the last row.
     if counts.shape[0] < rows or counts.indptr[rows] < counts.nnz:
@@ -42,7 +43,7 @@ def read_cluto(path: Path) -> Table:
             f"{path.name}, line 1: it promises {rows:,} rows, but {counts.shape[0]:,} follow. "
             "Correct it, or check that the file is whole."
         )
-    if stated and stated[0] != (found := sum(len(part[1]) for part in parts)):
+    if stated and stated[0] != found:
         raise InputError(
             f"{path.name}, line 1: it promises {stated[0]:,} values, but {found:,} follow. "
             "Correct it, or check that the file is whole."

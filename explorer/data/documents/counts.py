@@ -13,8 +13,11 @@ from explorer.data.table import Column, Kind, Table, Terms
 from explorer.monitor import checkpoint
 
 
-def stack_rows(parts: Sequence[tuple[Ints, Ints, Floats]], width: int) -> Matrix:
-    """Join blocks of (row sizes, columns, values). A repeated column keeps its last non-zero."""
+def stack_rows(parts: list[tuple[Ints, Ints, Floats]], width: int) -> Matrix:
+    """Join blocks of (row sizes, columns, values). A repeated column keeps its last non-zero.
+
+    `parts` is emptied on the way, to free its memory.
+    """
     from scipy.sparse import csr_array
 
     total = sum(len(values) for _, _, values in parts)
@@ -22,8 +25,10 @@ def stack_rows(parts: Sequence[tuple[Ints, Ints, Floats]], width: int) -> Matrix
     columns, values = np.empty(total, np.int32), np.empty(total)
     places = np.zeros(width, np.int32)
     row = 0
-    for part in parts:
+    parts.reverse()
+    while parts:
         checkpoint()
+        part = parts.pop()
         _append(part[0].astype(np.int32), part[1], part[2], bounds[row:], columns, values, places)
         row += len(part[0])
     used = bounds[-1]

@@ -57,6 +57,8 @@ class TermEncoder:
             columns[used : used + len(given)] = given if renumbered is None else renumbered[given]
             values[used : used + len(given)] = weighed
         used = bounds[-1]
+        if used == counts.nnz and renumbered is None:
+            columns = counts.indices  # shared, to save memory
         return csr_array((values[:used], columns[:used], bounds), shape=(rows, len(self.names)))
 
 

@@ -6,6 +6,7 @@ into terms once, by scikit-learn's vectoriser, however often it occurs.
 
 import re
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -30,7 +31,8 @@ _PIECE = "|".join(
         rf"[{_RUNNING}]+",
     ]
 )
-_JAPANESE = re.compile(r"([々〇㐀-鿿豈-﫿\U00020000-\U0003ffff]*)([ァ-ヿ]*)([ぁ-ゟー]*)")
+_KANJI = "々〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_JAPANESE = re.compile(f"([{_KANJI}]*)([ァ-ヿ]*)([ぁ-ゟー]*)")
 _RUNNING_START = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _KOREAN = re.compile("([가-힣]{2,}?)(?:에서|으로|에게|입니다|합니다|[은는이가을를에의도와과로])?")
 
@@ -60,7 +62,7 @@ def count_terms(texts: pl.Series) -> tuple[Matrix, list[str]]:
     texts = texts.cast(pl.String).fill_null("")
     ends = texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy()
     edges = [0, *(np.flatnonzero(np.diff(ends // _BLOCK_BYTES)) + 1).tolist(), len(texts)]
-    blocks = [texts[start:stop] for start, stop in zip(edges, edges[1:], strict=False)]
+    blocks = [texts[start:stop] for start, stop in pairwise(edges)]
     vocabulary = Vocabulary()
     pieces: list[str] = []
     coded = []
@@ -113,12 +115,12 @@ def terms_of(piece: str) -> list[str]:
 def _japanese_terms(kanji: str, katakana: str, hiragana: str) -> list[str]:
     terms = []
     if len(katakana) > 1:
-        terms.append(katakana.rstrip("ー") if len(katakana) > 4 else katakana)
+        terms.append(katakana)
     adjective = _ADJECTIVE.match(hiragana)
     if adjective and 0 < len(kanji) < 3 and kanji not in _PLAIN_KANJI:
         terms.append(f"{kanji}{adjective[1]}い" if len(kanji) == 1 or adjective[1] else kanji)
     elif len(kanji) > 3:
-        # Compounds of four are nearly always two words. Longer runs, as in Chinese, can part anywhere.
+        # Four are nearly always two words. Longer runs, as in Chinese, can part anywhere.
         step = 2 if len(kanji) == 4 else 1
         terms += [kanji[at : at + 2] for at in range(0, len(kanji) - 1, step)]
     elif kanji and kanji not in _PLAIN_KANJI:
