@@ -3,10 +3,20 @@
 import time
 
 import numpy as np
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QApplication
 
 from benchmarks.driver import Driver
 from benchmarks.generated import table_file
 from benchmarks.harness import main, target
+
+
+class PaintWatch(QObject):
+    seen = False
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        self.seen |= event.type() == QEvent.Type.Paint
+        return False
 
 
 def slide(driver: Driver) -> list[float]:
@@ -20,14 +30,16 @@ def slide(driver: Driver) -> list[float]:
 
 def frames_a_second(driver: Driver) -> float:
     plot, frames = driver.space.map.plot, 60
+    plot.viewport().installEventFilter(painted := PaintWatch())
     start = time.perf_counter()
     for frame in range(frames):
         if frame % 2:
             plot.view.translateBy(x=0.002 * np.ptp(plot.view.viewRange()[0]))
         else:
             plot.zoom(1.01 if frame % 4 else 0.99)
-        plot.viewport().repaint()
-        driver.pause(0)
+        painted.seen = False
+        while not painted.seen:
+            QApplication.processEvents()
     return frames / (time.perf_counter() - start)
 
 

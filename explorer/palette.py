@@ -1,6 +1,7 @@
 """The clusters' colours, for the window and the report alike."""
 
 from colorsys import hls_to_rgb
+from functools import lru_cache
 
 # Okabe and Ito's and Paul Tol's colours, which colour-blind readers can tell apart, less those
 # that vanish on white or on black.
@@ -13,6 +14,7 @@ _GOLDEN_TURN = 0.618033988749895
 UNASSIGNED = "#9aa0a6"
 
 
+@lru_cache(1 << 15)
 def colour(identity: int) -> str:
     """The colour of the cluster with this identity, as #rrggbb."""
     if identity < len(_LEADING):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.result import Result
-from explorer.analysis.summary import counted
 from explorer.analysis.units import FileUnits, percent, plain_number, unit_terms
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
 from explorer.core.bisection.describe import describe
 from explorer.core.criteria import composites
 from explorer.core.groups import row_blocks, sample_clusters
+from explorer.data.wording import counted
 from explorer.monitor import checkpoint
 
 HEAT_COLUMNS = 40

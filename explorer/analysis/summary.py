@@ -5,10 +5,7 @@ from typing import Any
 
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+from explorer.data.wording import counted
 
 
 def certainty(result: Result) -> str:

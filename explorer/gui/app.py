@@ -21,7 +21,7 @@ from explorer.gui.window import MainWindow
 def share_interpreter(application: QApplication) -> QTimer:
     """Make Python a good host for a GUI thread beside busy workers."""
     # Painting takes the GIL back hundreds of times a frame, and waits this long each time.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.00005)
     # The collector may destroy Qt objects, which only the GUI thread may do.
     gc.disable()
     timer = QTimer(application, interval=500)

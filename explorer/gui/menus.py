@@ -29,6 +29,7 @@ class Menus(QObject):
         super().__init__(workspace)
         self._space, self._session, self._window = workspace, workspace.session, workspace.main
         self._conditions: list[tuple[QAction, Condition]] = []
+        self._playing = False
         self.actions: dict[str, QAction] = {}
         menus = self._window.menus
         self._file(menus["File"])
@@ -214,10 +215,11 @@ class Menus(QObject):
 
     def _enable(self) -> None:
         for action, condition in self._conditions:
-            action.setEnabled(bool(condition()))
-        self.actions["Play or pause"].setIcon(
-            glyph("pause" if self._session.playback.playing else "play")
-        )
+            if (enabled := bool(condition())) != action.isEnabled():
+                action.setEnabled(enabled)
+        if (playing := self._session.playback.playing) != self._playing:
+            self._playing = playing
+            self.actions["Play or pause"].setIcon(glyph("pause" if playing else "play"))
 
     def _exportable(self, key: str) -> bool:
         result = self._session.clustering.result

@@ -31,6 +31,7 @@ from explorer.gui.panels.status import Status
 from explorer.gui.panels.tree import TreePanel
 from explorer.gui.plots.base import Plot
 from explorer.gui.state.session import Session
+from explorer.gui.warm_up import warm_up
 from explorer.gui.widgets import column, holding, row
 
 if TYPE_CHECKING:
@@ -93,6 +94,8 @@ class Workspace(QWidget):
         window.pages.addWidget(self)
         session.table_changed.connect(self._opened)
         session.clustering.changed.connect(self._offer_tree)
+        # Under the clustering's own key, so the first real run cancels it.
+        session.workers.submit(session.clustering, "clustering", warm_up, lambda _: None)
 
     @property
     def plot(self) -> Plot | None:

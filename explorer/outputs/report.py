@@ -11,7 +11,7 @@ from explorer import __version__
 from explorer.analysis.detail import ClusterDetail, Details
 from explorer.analysis.profiles import ClusterProfile, Profiles, profiles
 from explorer.analysis.result import Result
-from explorer.analysis.summary import certainty, counted, headline
+from explorer.analysis.summary import certainty, headline
 from explorer.analysis.trust import (
     Silhouettes,
     Stability,
@@ -20,6 +20,7 @@ from explorer.analysis.trust import (
 )
 from explorer.analysis.units import plain_number
 from explorer.data.atomic import atomic_write
+from explorer.data.wording import counted
 from explorer.monitor import checkpoint
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.markup import Html, join, tag

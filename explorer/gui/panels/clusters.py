@@ -32,6 +32,7 @@ class ClusterList(Listing):
     def __init__(self, session: Session) -> None:
         super().__init__("Clusters")
         self._session = session
+        self._drawn: object = None
         self.picked.connect(lambda: session.selection.select_clusters(self.selected_rows(), self))
         session.clustering.changed.connect(self._update)
         session.selection.changed.connect(self._update)
@@ -43,6 +44,9 @@ class ClusterList(Listing):
 
     def _update(self) -> None:
         result, selection = self._session.clustering.shown, self._session.selection
+        if (result, selection.version) == self._drawn:
+            return
+        self._drawn = result, selection.version
         if result is None:
             self.show_rows([], 0)
             return

@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
 from explorer.analysis.compare import Comparison, compare, inherit_identities
 from explorer.analysis.result import Result
-from explorer.analysis.summary import counted, run_title
+from explorer.analysis.summary import run_title
 from explorer.analysis.trust import ClassAgreement, class_agreement
+from explorer.data.wording import counted
 from explorer.gui.panels.base import ResultPanel, Work
 from explorer.gui.panels.map import link_selection
 from explorer.gui.plots.base import Plot

@@ -91,6 +91,7 @@ class MapPanel(QWidget):
         self._layout_key: object = None
         self._colouring: Colouring | None = None
         self._colouring_key: object = None
+        self._drawn: object = None
         self.plot = Scatter()
         self.view = Choice("Projection", VIEWS.items(), self._update, "How the rows are laid out.")
         self.view.setMinimumContentsLength(13)
@@ -226,6 +227,10 @@ class MapPanel(QWidget):
             self.plot.show_scene(None)
             self._say("", "")
             return
+        stamp = layout, result, self._colouring, selection.version
+        if self.plot.content and stamp == self._drawn:
+            return
+        self._drawn = stamp
         chosen = selection.points(result) if result else None
         self.plot.show_scene(
             Scene(layout, result, self._colouring, chosen, selection.isolated, selection.clusters)

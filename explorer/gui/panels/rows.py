@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QLineEdit
 
 from explorer.analysis.browsing import ROW, listed_rows, row_memberships
 from explorer.analysis.result import Result
-from explorer.analysis.summary import counted
 from explorer.arrays import Floats, Ints
 from explorer.data.table import Kind, Table
+from explorer.data.wording import counted
 from explorer.gui.panels.base import ResultPanel, Work
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from html import escape
 from typing import Any
 
@@ -16,12 +17,14 @@ from explorer.gui.widgets import tip
 _LONGEST, _LONGEST_TURNED = 170, 110
 
 
+@cache
 def small_font() -> QFont:
     font = QApplication.font()
     font.setPointSizeF(font.pointSizeF() * 0.9)
     return font
 
 
+@lru_cache(4096)
 def elided(text: str, width: float) -> str:
     line = " ".join(text[:300].split())
     return QFontMetrics(small_font()).elidedText(line, Qt.TextElideMode.ElideRight, int(width))

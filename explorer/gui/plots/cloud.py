@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ class Colouring:
     colours: Sequence[str]
     legend: tuple[tuple[str, str], ...] = ()  # text and colour
     title: str = ""
+
+    @cached_property
+    def packed(self) -> Ints:
+        """The colours as 0xRRGGBB."""
+        digits = "".join(self.colours).replace("#", "00")
+        return np.frombuffer(bytes.fromhex(digits), ">u4").astype(np.uint32)
 
 
 class PixelItem(pg.GraphicsObject):
@@ -133,7 +140,7 @@ class Cloud(PixelItem):
         radius = ratio * max(self.radius, 2.4 if crowd < 2000 else 1.4 if crowd < 12_000 else 0)
         border = math.ceil(radius)
         pixels = np.full((height + 2 * border, width + 2 * border), self._paper.rgb(), np.uint32)
-        full = np.array([int(colour[1:], 16) for colour in self._colouring.colours], np.uint32)
+        full = self._colouring.packed
         # A quarter of the colour and three of the paper.
         dim = (full >> 2 & 0x3F3F3F) + np.uint32(3 * (self._paper.rgb() >> 2 & 0x3F3F3F))
         for owners, lit in zip(layers, self._layers(), strict=True):

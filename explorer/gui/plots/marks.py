@@ -1,5 +1,6 @@
 """What is drawn over the scatter's points: exemplars, the width s, names and the legend."""
 
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from explorer.palette import colour
 
 # Of those in view; zooming in shows the lighter ones.
 MOST_MARKS = 120
-MOST_LABELS = 150
+MOST_LABELS = 110
 MOST_LEGEND_LINES = 12
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
@@ -44,9 +45,12 @@ class Marks(PixelItem):
             painter.drawPolygon(self.outline)
 
     def _in_view(self, xy: Floats, most: int = MOST_MARKS) -> list[tuple[int, QPointF]]:
+        if not len(xy):
+            return []
         places, bounds = self.pixels(xy), self.boundingRect()
         inside = np.all((places >= 0) & (places <= (bounds.width(), bounds.height())), axis=1)
-        return [(i, QPointF(*places[i])) for i in np.flatnonzero(inside)[:most].tolist()]
+        seen = np.flatnonzero(inside)[:most]
+        return list(zip(seen.tolist(), starmap(QPointF, places[seen].tolist()), strict=True))
 
     def _paint_outliers(self, painter: QPainter, scene: Scene) -> None:
         painter.setPen(QPen(faded(self.ink, 190), 1.2))
@@ -56,15 +60,16 @@ class Marks(PixelItem):
 
     def _paint_exemplars(self, painter: QPainter, scene: Scene) -> None:
         points, weights = scene.exemplars
-        if not len(points) or not scene.result:
+        if not len(points):
             return
         # Area follows π. With many exemplars, even the heaviest stays small.
         radii = 1.5 + min(7.5, 2 + 16 * float(weights[0]) ** 0.5) * np.sqrt(weights / weights[0])
-        labels = scene.result.fit.labels
+        codes, colours = scene.colouring.codes, scene.colouring.colours
         painter.setPen(QPen(faded(self.ink, 220), 1))
         for index, place in self._in_view(scene.xy[points]):
-            painter.setBrush(QColor(colour(scene.result.identity(int(labels[points[index]])))))
-            painter.drawEllipse(place, radii[index], radii[index])
+            painter.setBrush(QColor(colours[codes[points[index]]]))
+            radius = float(radii[index])
+            painter.drawEllipse(place, radius, radius)
 
     def _paint_width(self, painter: QPainter, scene: Scene) -> None:
         scale, (points, _) = scene.layout.projection.radius_scale, scene.exemplars
@@ -83,15 +88,14 @@ class Marks(PixelItem):
     def _paint_labels(self, painter: QPainter, scene: Scene) -> None:
         result, metrics = scene.result, QFontMetrics(small_font())
         assert result is not None
-        clusters, bounds = scene.labelled, self.boundingRect()
+        clusters, right, height = scene.labelled, self.boundingRect().right(), metrics.height()
         placed: list[QRectF] = []
         for index, place in self._in_view(scene.centres[clusters], MOST_LABELS):
             cluster = int(clusters[index])
             text = elided(result.given_name(cluster), 170) or str(cluster + 1)
-            box = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height())
-            box.moveCenter(place + QPointF(0, -box.height() - 2))
-            box.moveLeft(max(1, min(box.left(), bounds.right() - box.width() - 1)))
-            box.moveTop(max(1, box.top()))
+            width = metrics.horizontalAdvance(text) + 8
+            left = max(1, min(place.x() - width / 2, right - width - 1))
+            box = QRectF(left, max(1, place.y() - 1.5 * height - 2), width, height)
             if not any(map(box.intersects, placed)):
                 placed.append(box)
                 painter.setPen(QPen(QColor(colour(result.identity(cluster))), 1))

@@ -62,7 +62,7 @@ def lay_out(
 
 
 def by_cluster(result: Result) -> Colouring:
-    colours = [colour(result.identity(cluster)) for cluster in range(result.cluster_count)]
+    colours = map(colour, result.identities or range(result.cluster_count))
     return Colouring(np.ascontiguousarray(result.fit.labels, np.int32), [*colours, UNASSIGNED])
 
 

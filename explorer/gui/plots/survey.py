@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 
 from explorer.analysis.methods.base import Survey
-from explorer.analysis.summary import counted
+from explorer.data.wording import counted
 from explorer.gui.plots.base import NumberAxis, Plot, faded, small_font
 from explorer.gui.plots.cloud import PixelItem
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from explorer.analysis.result import Result
 from explorer.analysis.settings import Subset
-from explorer.analysis.summary import counted
 from explorer.arrays import Bools, Ints
+from explorer.data.wording import counted
 from explorer.gui.state.clustering import Clustering
 
 
@@ -23,6 +23,7 @@ class Selection(QObject):
         self.picked: Ints | None = None  # table rows, ascending
         self.source: object = None  # the view that made the selection, which need not follow it
         self.isolated = False
+        self.version = 0
 
     @property
     def clusters(self) -> list[int]:
@@ -47,6 +48,7 @@ class Selection(QObject):
 
     def isolate(self, isolated: bool) -> None:
         self.isolated = isolated
+        self.version += 1
         self.changed.emit()
 
     def points(self, result: Result) -> Bools | None:
@@ -73,4 +75,5 @@ class Selection(QObject):
 
     def _set(self, identities: frozenset[int], picked: Ints | None, source: object) -> None:
         self.identities, self.picked, self.source = identities, picked, source
+        self.version += 1
         self.changed.emit()
