@@ -115,6 +115,11 @@ def test_awkward_tables(kind, columns, s):
     certified(AWKWARD[kind](blobs(1600, columns)), s)
 
 
+@pytest.mark.parametrize(("shape", "s"), [((2000,), 1.3), ((2000,), 6.0), ((35, 35), 1.3)])
+def test_evenly_spaced_rows(shape, s):
+    certified(np.indices(shape).reshape(len(shape), -1).T.astype(float), s)
+
+
 @pytest.mark.parametrize("columns", [2, 8])
 def test_extreme_widths(columns):
     points = blobs(1600, columns)

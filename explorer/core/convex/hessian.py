@@ -20,7 +20,7 @@ BLOCK_VARIABLES = 160
 MOST_NEIGHBOURS = 600  # variables near the average row
 MOST_ENTRIES = 16_000_000
 MOST_NARROW_ENTRIES = 64_000_000  # with few columns, the factored form converges slowly
-NEGLIGIBLE = 1e-6  # a correlation
+NEGLIGIBLE = 1e-11  # a correlation
 
 
 class Sparse(NamedTuple):

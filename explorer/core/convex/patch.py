@@ -15,7 +15,7 @@ def solve_patch(
 ) -> None:
     """The active-set method, on a Cholesky factor that is updated as weights are freed or fixed.
 
-    `system` has a unit diagonal. The four `vectors` are the weights and their slopes, which are
+    `system` has a diagonal near 1. The four `vectors` are the weights and their slopes, which are
     updated until no slope is under -`limit`, and two for scratch, as are `factor` and `free`.
     """
     weights, slopes, forward, move = at(vectors, 0), at(vectors, 1), at(vectors, 2), at(vectors, 3)

@@ -71,7 +71,7 @@ class Pricer:
             self.gradient = self._exact(self._tree.everything)
             self._bounds = self.gradient + self._dropped
         # Far from the optimum, rough bounds are good enough.
-        if self._bounds.max() < 1.3:
+        if self._bounds.max() < 1.15:
             self.at((self._bounds > 1).nonzero()[0])
         self.largest = self._bounds.max()
 
@@ -101,7 +101,12 @@ class Pricer:
             if (bounds > 1).mean() < 0.5:
                 if len(grown := (growth > usual).nonzero()[0]):
                     extra = previous[grown] * (growth[grown] - usual)
-                    bounds += screen.bounds(tree.everything, tree.subset(grown), extra)
+                    bounds += screen.bounds(
+                        tree.everything,
+                        tree.subset(grown),
+                        extra,
+                        0.003 * min(growth.max() - usual, 1),
+                    )
                 if len(stale := (bounds > 1).nonzero()[0]):
                     bounds[stale] = screen.bounds(tree.subset(stale), tree.everything, pulls)
                 return bounds

@@ -23,8 +23,9 @@ FACTORED_PATCH = 6  # each pair in it costs a product of two columns
 
 class _State(NamedTuple):
     weights: Floats
-    slopes: Floats  # the gradient at the start
+    slopes: Floats  # at the start, less the damping's part
     limits: Floats  # the slope that counts as level
+    damping: float  # added to the diagonal
     product: Floats  # right × the move so far
 
 
@@ -39,7 +40,10 @@ class _Scratch(NamedTuple):
 def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float) -> Floats:
     """The weights at which the slopes, given at `weights`, are level to about `tolerance`."""
     left, right, norms, variable_at = hessian
-    state = _State(weights * norms, slopes / norms, tolerance / norms, np.zeros(len(variable_at)))
+    # Evenly spaced rows make the Hessian singular. Damping fades as the optimum nears.
+    damping, scaled = tolerance / 3, weights * norms
+    slopes, product = slopes / norms - damping * scaled, np.zeros(len(variable_at))
+    state = _State(scaled, slopes, tolerance / norms, damping, product)
     size = PATCH if left is not right else FACTORED_PATCH
     # Strides of the golden ratio scatter the visits; in spatial order, sweeps converge slowly.
     places = np.arange(len(weights))
@@ -92,12 +96,13 @@ def _sweep(
     weights, slopes, product = at(state.weights, 0), at(state.slopes, 0), at(state.product, 0)
     patch, column = at(scratch.numbers, 0), at(scratch.column, 0)
     own_weights, own_slopes = at(scratch.vectors, 0), at(scratch.vectors, 1)
-    strengths, off = at(scratch.vectors, 2), 0
+    strengths, damping, off = at(scratch.vectors, 2), state.damping, 0
     for index in range(len(order)):
         j = at(order, 0)[index]
         if at(visited, 0)[j]:
             continue
-        slope, limit = slopes[j] + dot(left, j, product), at(state.limits, 0)[j]
+        slope = slopes[j] + damping * weights[j] + dot(left, j, product)
+        limit = at(state.limits, 0)[j]
         if slope > -limit and (slope < limit or weights[j] == 0):
             continue
         off += 1
@@ -116,13 +121,15 @@ def _sweep(
             for a in range(size):
                 k = patch[a]
                 at(visited, 0)[k] |= 3 * a < most
-                own_weights[a], own_slopes[a] = weights[k], slopes[k] + dot(left, k, product)
+                own_weights[a] = weights[k]
+                own_slopes[a] = slopes[k] + damping * weights[k] + dot(left, k, product)
                 _add(right, k, 1.0, column)
                 for b in range(a + 1):
                     at(scratch.system, a)[b] = at(scratch.system, b)[a] = dot(
                         left, patch[b], column
                     )
                 _add(right, k, -1.0, column)
+                at(scratch.system, a)[a] += damping
             solve_patch(
                 scratch.system,
                 size,

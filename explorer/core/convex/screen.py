@@ -15,7 +15,6 @@ from explorer.core.convex.sums import SLAB_ROWS, aligned, slabs
 from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches, sizes
 
 WIDTH = 32
-DROPPED = 0.01  # bounds the sum over the rows out of reach
 EPSILON = 2.0**-23
 # Clipping brings rows closer, so the bound holds, and nothing overflows.
 FARTHEST = 1e6
@@ -40,11 +39,16 @@ class Screen:
         self._offsets = rounding * (squares + 64) - squares / 2
         self.loose = rounding * squares > 0.02  # rows so far out that their bounds say little
 
-    def bounds(self, targets: Subset, sources: Subset, weights: Floats) -> Floats:
-        """At least Σ weight × kernel over the sources, for each target."""
+    def bounds(
+        self, targets: Subset, sources: Subset, weights: Floats, dropped: float = 0.003
+    ) -> Floats:
+        """At least Σ weight × kernel over the sources, for each target.
+
+        Sources that add up to less than `dropped` may be counted as that.
+        """
         tree, sums = self._tree, np.zeros(len(targets.rows))
         columns = tree.points.shape[1]
-        reach = 2 * self._s**2 * math.log(1 + weights.sum() / DROPPED)
+        reach = 2 * self._s**2 * math.log(1 + weights.sum() / dropped)
         offsets = self._offsets[targets.rows].astype(np.float32)
         shifts = (self._offsets[sources.rows] + np.log2(weights)).astype(np.float32)
         groups = tree.groups(targets)
@@ -62,7 +66,7 @@ class Screen:
             in_batches(
                 add, sizes(groups) * (10 + (0.1 + 0.02 * columns) * count), "Checking every row"
             )
-        return sums * (1 + EPSILON * SLAB_ROWS) + DROPPED
+        return sums * (1 + EPSILON * min(len(shifts), SLAB_ROWS) / 2) + dropped
 
 
 @compiled

@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import squared_distances
-from explorer.core.convex.tree import cut, halves, sizes
+from explorer.core.convex.tree import NARROW, cut, halves, sizes
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
@@ -62,6 +62,7 @@ def cells(points: Floats, counts: Floats, wanted: int) -> tuple[Ints, Ints]:
             np.delete(old, next_cuts, 0) for old in (spans, middles, urgency)
         )
 
+    checkpoint()
     spans = spans[spans[:, 0].argsort()]
     chosen = order[_typical(points, spans)]
     checkpoint()
@@ -73,7 +74,7 @@ def cells(points: Floats, counts: Floats, wanted: int) -> tuple[Ints, Ints]:
 def _typical(points: Floats, spans: Ints) -> Ints:
     """A row of each span: of a few drawn at random, the nearest to their mean."""
     # With many columns the most central rows would have much less spread than the table.
-    draws = 32 if points.shape[1] <= 3 else 1
+    draws = 16 if points.shape[1] <= NARROW else 1
     shares = (np.arange(draws) + np.random.default_rng(0).random((len(spans), draws))) / draws
     drawn = spans[:, :1] + (shares * sizes(spans)[:, None]).astype(np.int64)
     offsets = points[drawn] - points[drawn].mean(axis=1, keepdims=True)
