@@ -140,8 +140,9 @@ def test_refining_rejoins_long_clusters():
 
 
 def test_a_quick_partition_is_close_and_says_that_it_is_sampled():
-    points, truth = blobs(30_000)
-    found = clustered(points, 1.5, quick=True)
+    points, truth = blobs(200_000)
+    problem = ConvexProblem(points)
+    found = partition(problem, problem.preview(1.5), refine=False, quick=True)
     assert found.sampled
     assert adjusted_rand_score(truth, found.labels) > 0.99
     assert (found.labels[found.centrals] == np.arange(5)).all()

@@ -67,6 +67,17 @@ def test_one_cluster_is_left_whole(name):
     assert model.outliers_.mean() <= 0.01
 
 
+def test_a_toy_table_splits_where_the_eye_would():
+    labels = ConvexClustering().fit_predict([[1, 2], [1, 4], [1, 0], [10, 2], [10, 4], [10, 0]])
+    assert labels.tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_touching_clusters_stay_apart():
+    truth = np.arange(1000) % 2
+    labels = ConvexClustering().fit_predict(noise(1000, 2) + np.outer(truth, [3.4, 0]))
+    assert adjusted_rand_score(truth, labels) > 0.8
+
+
 @pytest.mark.parametrize("distance", [1e2, 1e6, 1e12])
 def test_a_far_outlier_changes_nothing_else(distance):
     model = ConvexClustering().fit(np.vstack([BLOBS, [distance, distance]]))

@@ -83,7 +83,7 @@ class Mixture:
         order = np.argsort(self.sites[:, axis], kind="stable")
         order = order[np.minimum(np.arange(count + -count % CHUNK), count - 1)]
         chunks = self.sites[order].reshape(-1, CHUNK, columns).transpose(0, 2, 1).copy()
-        spread = 2 * min(max(self.s, 1e-100), 1e149) ** 2
+        spread = 2 * min(max(self.s, 1e-150), 1e149) ** 2
         handicaps = spread * np.log(self.weights.max() / self.weights[order])
         handicaps[count:] = NOWHERE
         return order, (chunks, handicaps, axis, spread)

@@ -219,8 +219,8 @@ def _between(k: int, counts: dict[int, int]) -> int:
     for upper, lower in pairwise(counts):
         miss = max(min(counts[upper], counts[lower]) - k, k - max(counts[upper], counts[lower]), 0)
         # The count can waver, so k may hide between two counts on the same side of it.
-        if lower - upper > (FINE if miss else 1) and miss <= 1 + k / 20:
-            gaps.append((miss, upper, (upper + lower) // 2))
+        if lower - upper > (FINE / 8 if miss else 1) and miss <= 1 + k / 4:
+            gaps.append((miss / (lower - upper), upper, (upper + lower) // 2))
     return min(gaps)[2] if gaps else min(counts)
 
 

@@ -12,8 +12,8 @@ PASSES = 16
 JOIN_PASSES = 4
 # A joined cluster's deviations, in units of s. Past them the pieces stay apart, so that a smaller
 # s always finds more clusters.
-THICKEST = 2.0
 LONGEST = 8.0
+THICKEST = (2.0, 1.7, 1.4)  # in two, three and more columns, where the useful widths end sooner
 NEIGHBOURS = 3
 
 
@@ -59,7 +59,8 @@ def _pieces(sample: Sample, fit: ShapeFit, s: float) -> list[tuple[int, int]]:
     if not len(hopeful):
         return []
     spreads = np.sqrt(np.abs(np.linalg.eigvalsh(unions[hopeful] - sample.floor)))
-    thin = (spreads[:, -1] <= LONGEST * s) & (spreads[:, -2] <= THICKEST * s)
+    thickest = THICKEST[min(means.shape[1] - 2, 2)]
+    thin = (spreads[:, -1] <= LONGEST * s) & (spreads[:, -2] <= thickest * s)
     pairs: list[tuple[int, int]] = []
     taken: set[int] = set()
     for pair in zip(first[hopeful[thin]].tolist(), second[hopeful[thin]].tolist(), strict=True):

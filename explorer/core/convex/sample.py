@@ -82,6 +82,7 @@ def _floor(points: Floats) -> Floats:
     size = min(total, 1000, max(100, SURVEYED_CELLS // columns))
     few = points[np.random.default_rng(0).choice(total, size, replace=False)]
     steps = _least_typical(np.diff(np.sort(few, axis=0), axis=0))
+    steps *= min(1, total / LEAST_EVIDENCE)  # among a handful of rows, ties say little
     moves = np.diff(few, axis=0)
     scales = _least_typical(np.abs(moves))
     unit = scales.max() or 1.0
