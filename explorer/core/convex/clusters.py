@@ -75,7 +75,7 @@ def partition(
         sizes = np.bincount(groups, problem.counts, count)
     checkpoint()
 
-    centrals = _centrals(grouping.rows, groups, membership, outliers, sizes)
+    centrals = _centrals(grouping.rows, groups, membership, outliers, sizes > 0)
     firsts = np.full(count, total)
     np.minimum.at(firsts, groups[:TIE_ROWS], np.arange(min(total, TIE_ROWS)))
     order = np.lexsort((firsts, -sizes))[: np.count_nonzero(sizes)]
@@ -184,14 +184,14 @@ def _leading_sites(groups: Ints, count: int) -> tuple[Ints, Ints]:
 
 
 def _centrals(
-    exemplars: Ints, groups: Ints, membership: Floats, outliers: Bools, sizes: Floats
+    exemplars: Ints, groups: Ints, membership: Floats, outliers: Bools, filled: Bools
 ) -> Ints:
     """Each group's heaviest exemplar or, where refining left it none, its surest row."""
-    centrals = np.full(len(sizes), -1)
+    centrals = np.full(len(filled), -1)
     exemplars = exemplars[np.argsort(outliers[exemplars], kind="stable")]
     present, first = np.unique(groups[exemplars], return_index=True)
     centrals[present] = exemplars[first]
-    for group in np.flatnonzero((centrals < 0) & (sizes > 0)):
+    for group in np.flatnonzero((centrals < 0) & filled):
         checkpoint()
         members = np.flatnonzero(groups == group)
         centrals[group] = members[np.argmax(membership[members])]

@@ -93,7 +93,11 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         self._fit_reduction(X)
         problem = ConvexProblem(self._reduced(X))
         self.s_, start = self._width(problem)
-        options = {"solver": self.solver, "tol": self.tol, "max_iter": self.max_iter}
+        options: dict[str, Any] = {
+            "solver": self.solver,
+            "tol": self.tol,
+            "max_iter": self.max_iter,
+        }
         step = finish(problem.solve(self.s_, start=start, **options))
         found = partition(problem, step, refine=self.refine)
 
@@ -121,7 +125,8 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
             count = suggested_components(X) if self.s == "auto" else 0
         self._axes = axes = principal_axes(X, count) if 0 < count < X.shape[1] else None
         self.n_components_ = len(axes.components) if axes else 0
-        self.components_, self.mean_ = (axes.components, axes.centre) if axes else (None, None)
+        self.components_ = axes.components if axes else None
+        self.mean_ = axes.centre if axes else None
 
     def _reduced(self, X: Floats) -> Floats:
         return self._axes.apply(X) if self._axes else X

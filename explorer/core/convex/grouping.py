@@ -33,21 +33,23 @@ def group_exemplars(problem: ConvexProblem, step: ConvexStep, coarse: bool = Fal
     rows, weights = step.exemplars, step.weights
     if coarse:
         few = problem.representatives(PREVIEW_ROWS)
-        rows, weights = few.rows, np.bincount(few.owner[rows], weights, len(few.rows))
+        rows, weights = few.rows, np.bincount(few.owner[rows], weights, len(few.rows)).astype(float)
     rows, weights = _heaviest_first(rows, weights, total)
     if len(rows) > DENSE_EXEMPLARS:
         leaders, led_by = join(problem.points[rows], POOLING_RADIUS * step.s)
-        rows, weights = _heaviest_first(rows[leaders], np.bincount(led_by, weights), total)
+        rows, weights = _heaviest_first(
+            rows[leaders], np.bincount(led_by, weights).astype(float), total
+        )
     mixture = Mixture(problem.points[rows], weights, step.s)
     modes = mixture.modes()
 
-    sizes = np.bincount(modes, weights * (total / copies(problem)))
+    sizes = np.bincount(modes, weights) * (total / copies(problem))
     # A representative stands for many rows, but is the evidence of only one.
     grain = max(1.0, sizes.sum() / PREVIEW_ROWS) if step.preview or coarse else 1.0
     kept = ~_strays(sizes / grain)
     if len(hopeful := np.flatnonzero(~kept & (sizes > ISLAND_ROWS - 0.5))):
         centres = mixture.sites[np.unique(modes, return_index=True)[1][hopeful]]
-        kept[hopeful] = mixture.vote(centres, (~kept)[modes], 1)[1] < ISLAND_OVERLAP
+        kept[hopeful] = mixture.vote(centres, np.where(kept, 0, 1)[modes], 1)[1] < ISLAND_OVERLAP
     clusters = int(kept.sum())
     groups = np.where(kept, np.cumsum(kept) - 1, clusters)[modes]
     return Grouping(mixture, rows, groups, clusters, len(sizes))

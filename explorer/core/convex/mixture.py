@@ -34,7 +34,7 @@ class Mixture:
 
     def modes(self) -> Ints:
         """Number the sites by the mode that mean shift takes them to."""
-        climber = np.arange(len(self.sites))
+        climber: Ints = np.arange(len(self.sites))
         places, settled = self.sites.copy(), np.zeros(len(climber), np.bool_)
         # Joining early only saves time where there are many climbers.
         for steps in CLIMB_ROUNDS if len(places) > 100 else (sum(CLIMB_ROUNDS),):
