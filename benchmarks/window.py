@@ -51,7 +51,7 @@ def cancel(driver: Driver, delay: float) -> float:
 
     def act() -> None:
         driver.workers.cancel_shown()
-        driver.workers.submit("probe", "clustering", lambda: None, freed.append)
+        driver.workers.submit(driver.clustering, "clustering", lambda: None, freed.append)
 
     return 1000 * driver.timed(act, lambda: freed)
 

@@ -1,5 +1,7 @@
 """Long-lived threads that run jobs, and deliver only the newest job's answers."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from queue import SimpleQueue
@@ -13,6 +15,7 @@ from explorer.monitor import Cancelled, watched
 # macOS gives a thread 512 KB, which OpenBLAS overflows.
 STACK_BYTES = 16 * 1024 * 1024
 PROGRESS_INTERVAL = 0.1
+NICENESS = 8
 # A lane's jobs run in turn, so each kind of wait has its own: no export delays the slider.
 LANES = ("clustering", "views", "slow", "reading", "writing")
 
@@ -42,6 +45,10 @@ class _Lane(QThread):
         self.jobs: SimpleQueue[Job | None] = SimpleQueue()
 
     def run(self) -> None:
+        # With every core busy, painting must come first. Linux ignores Qt's priorities, but keeps
+        # a niceness per thread, which the pool's threads inherit.
+        if sys.platform == "linux":
+            os.nice(NICENESS)
         while job := self.jobs.get():
             try:
                 self._perform(job)
@@ -87,7 +94,7 @@ class Workers(QObject):
             lane.answered.connect(self._deliver)
             lane.progressed.connect(self.changed)
             lane.ended.connect(self._retire)
-            lane.start()
+            lane.start(QThread.Priority.LowPriority)
 
     def submit(
         self,

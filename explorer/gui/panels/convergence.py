@@ -16,8 +16,8 @@ from explorer.gui.state.session import Session
 from explorer.gui.widgets import Slider, column, describe, label, row
 from explorer.palette import colour
 
-# The scatter comes first: in a drag these curves are drawn only this often.
-REDRAW_MILLISECONDS = 150
+# The charts are drawn in turns, so that together they never hold up the scatter.
+TURN_MILLISECONDS = 35
 
 
 @dataclass(frozen=True)
@@ -78,71 +78,78 @@ def _reading(chart: Chart, recording: Recording, result: Result, iteration: int)
     return f"{title} {values[0]:,.6g}" if values and math.isfinite(values[0]) else title
 
 
+class ChartBox(QWidget):
+    """A plot under its figure at the playhead."""
+
+    def __init__(self, chart: Chart) -> None:
+        super().__init__()
+        self._chart = chart
+        self._shown: tuple[Recording, Result] | None = None
+        self.plot = Curves(chart.title or "Criterion", log=chart.log)
+        self.reading = label(elide=True)
+        self.reading.setIndent(8)
+        describe(self.plot, self.plot.accessibleName(), chart.about + " Across: the iteration.")
+        self.reading.setToolTip(self.plot.toolTip())
+        self.setLayout(column(self.reading, (self.plot, 1), spacing=0))
+        self.hide()
+
+    def show_run(self, recording: Recording, result: Result | None) -> bool:
+        """Draw the run, and tell whether it has this chart."""
+        curves = curves_of(self._chart, recording, result) if result else []
+        self._shown = (recording, result) if result and curves else None
+        self.plot.show_curves(curves)
+        return bool(curves)
+
+    def point_at(self, iteration: int | None) -> None:
+        self.plot.show_playhead(iteration)
+        at = -1 if iteration is None else iteration
+        self.reading.setText(_reading(self._chart, *self._shown, at) if self._shown else "")
+
+
 class ConvergencePanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._clustering, self._playback = session.clustering, session.playback
-        self.plots = [Curves(chart.title or "Criterion", log=chart.log) for chart in CHARTS]
-        self.readings = [label(elide=True) for _ in CHARTS]
-        self._boxes = [QWidget() for _ in CHARTS]
+        self.boxes = [ChartBox(chart) for chart in CHARTS]
         self._empty = label("No iterations to show.", style="muted")
-        for chart, plot, reading, box in zip(
-            CHARTS, self.plots, self.readings, self._boxes, strict=True
-        ):
-            reading.setIndent(8)
-            box.setLayout(column(reading, (plot, 1), spacing=0))
-            describe(plot, plot.accessibleName(), chart.about + " Across: the iteration.")
-            reading.setToolTip(plot.toolTip())
-            plot.sought.connect(self._seek)
-            box.hide()
-        self.setLayout(row(self._empty, *((box, 1) for box in self._boxes), margin=4))
+        self.setLayout(row(self._empty, *((box, 1) for box in self.boxes), margin=4))
         self.setAutoFillBackground(True)
         self.setBackgroundRole(self.palette().ColorRole.Base)
-        self._throttle = QTimer(self, singleShot=True, interval=REDRAW_MILLISECONDS)
-        self._throttle.timeout.connect(self._draw_if_due)
-        self._due = False
+        self._outdated: list[ChartBox] = []
+        self._turns = QTimer(self, interval=TURN_MILLISECONDS)
+        self._turns.timeout.connect(self._draw_one)
+        for box in self.boxes:
+            box.plot.sought.connect(self._seek)
         self._clustering.recording_changed.connect(self._recorded)
         self._playback.moved.connect(self._point)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._draw_if_due()
+        self._turns.start()
 
     def _recorded(self) -> None:
-        self._due = True
-        if not self._throttle.isActive():
-            self._throttle.start(0 if self._clustering.result is None else 30)
+        self._outdated += [box for box in self.boxes if box not in self._outdated]
+        if not self._turns.isActive():
+            self._turns.start()
 
-    def _draw_if_due(self) -> None:
-        if not (self._due and self.isVisible()):
-            return
+    def _draw_one(self) -> None:
         recording, result = self._clustering.recording, self._clustering.result
-        self._due = False
-        self._throttle.start(REDRAW_MILLISECONDS)
-        if result and not recording.columns and self._clustering.running:
-            for plot in self.plots:  # a quick look has no iterations; the layout holds still
-                plot.show_curves([])
-            return
-        for chart, plot, box in zip(CHARTS, self.plots, self._boxes, strict=True):
-            curves = curves_of(chart, recording, result) if result else []
-            box.setVisible(bool(curves))
-            plot.show_curves(curves)
-        self._empty.setVisible(all(box.isHidden() for box in self._boxes))
-        self._point()
+        # A quick look has no iterations, and the layout holds still for it.
+        waiting = self._clustering.running and not recording.columns
+        while self._outdated and self.isVisible():
+            box = self._outdated.pop(0)
+            drawn = box.show_run(recording, result)
+            box.point_at(self._playback.iteration)
+            box.setVisible(drawn or (waiting and not box.isHidden()))
+            self._empty.setVisible(not waiting and all(box.isHidden() for box in self.boxes))
+            if drawn:
+                return
+        self._turns.stop()
 
     def _point(self) -> None:
-        recording, result = self._clustering.recording, self._clustering.result
-        if self._due or not result or not recording.columns:
-            return
-        iteration = self._playback.iteration
-        for chart, plot, reading, box in zip(
-            CHARTS, self.plots, self.readings, self._boxes, strict=True
-        ):
-            if not box.isHidden():
-                plot.show_playhead(iteration)
-                reading.setText(
-                    _reading(chart, recording, result, -1 if iteration is None else iteration)
-                )
+        for box in self.boxes:
+            if box not in self._outdated:
+                box.point_at(self._playback.iteration)
 
     def _seek(self, iteration: float) -> None:
         if frames := self._playback.frames:
