@@ -114,7 +114,8 @@ def mixsqp():
 def memory():
     cases = (20_000, 2, S, 500), (20_000, 10, S, 500), (20_000, 10, 0.027, 500), (10**6, 2, S, 1500)
     for rows, columns, s, limit in cases:
-        code = f"from benchmarks.convex import *; ConvexClustering(s={s}).fit(blobs({rows}, {columns}))"
+        fit = f"ConvexClustering(s={s}).fit(blobs({rows}, {columns}))"
+        code = f"from benchmarks.convex import ConvexClustering, blobs; {fit}"
         target(f"{rows:,} x {columns}, s = {s}, megabytes", peak_megabytes(code), at_most=limit)
 
 

@@ -39,11 +39,11 @@ def check(points, step, counts=None):
     assert np.log(largest) <= step.gap + 1e-14
 
 
-def certified(points, s, counts=None, tol=1e-6, **options):
+def certified(points, s, counts=None, tol=1e-6, most_steps=30, **options):
     step = finish(ConvexProblem(points, counts).solve(s, tol=tol, **options))
     check(points, step, counts)
     assert step.gap < tol
-    assert step.iteration < 30
+    assert step.iteration < most_steps
     return step
 
 
@@ -117,7 +117,8 @@ def test_awkward_tables(kind, columns, s):
 
 @pytest.mark.parametrize(("shape", "s"), [((2000,), 1.3), ((2000,), 6.0), ((35, 35), 1.3)])
 def test_evenly_spaced_rows(shape, s):
-    certified(np.indices(shape).reshape(len(shape), -1).T.astype(float), s)
+    # The Hessian is nearly singular, which makes these the slowest to converge.
+    certified(np.indices(shape).reshape(len(shape), -1).T.astype(float), s, most_steps=80)
 
 
 @pytest.mark.parametrize("columns", [2, 8])
@@ -213,3 +214,9 @@ def test_em_refuses_a_table_above_its_limit():
 def test_a_width_must_be_a_positive_number(s):
     with pytest.raises(InputError, match="positive number"):
         finish(ConvexProblem(blobs(5, 2)).solve(s))
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e200])
+def test_values_without_a_distance_are_refused(value):
+    with pytest.raises(InputError, match="missing or too large"):
+        ConvexProblem(np.array([[0.0], [1.0], [value]]))

@@ -74,12 +74,13 @@ def factored_hessian(
             tree, probes, sample, s, depth, *thresholds(), weights[some]
         )
         shares = kernels * np.maximum(masses[rows], weights[some].repeat(np.diff(starts))) / z[rows]
-        if len(shares) > (room := 1 + int(budget * len(some) / count)):
-            least = float(np.partition(shares, -room)[-room])
+        if len(shares) > (kept := 1 + int(budget * len(some) / count)):
+            least = float(np.partition(shares, -kept)[-kept])
 
     if stored:
         source, columns = stored, variables.rows
-        matrix = Sparse(np.zeros(count + 1, np.int64), *map(np.empty_like, stored[1:]))
+        room = np.empty_like(stored.indices), np.empty_like(stored.values)
+        matrix = Sparse(np.zeros(count + 1, np.int64), *room)
     else:
         source, columns = (
             _columns(tree, variables, sample, s, depth, *thresholds(), weights),
@@ -109,7 +110,7 @@ def _columns(
     gains: Floats,
     weights: Floats,
 ) -> Sparse:
-    """The kernels that reach their row's floor, or 1 when multiplied by its gain and their weight."""
+    """The kernels that reach their row's floor, or 1 once times its gain and their weight."""
     scale, count, groups = 0.5 / (s * s), len(rows.rows), tree.groups(columns)
     lengths = np.zeros(len(columns.rows), np.int64)
 
@@ -152,7 +153,7 @@ def _scale(
     matrix: Sparse,
     norms: Floats,
 ) -> None:
-    """Turn columns of kernels into columns of S with unit length. The two may share their arrays."""
+    """Turn columns of kernels into unit-length columns of S. The two may share their arrays."""
     for j in range(first, last):
         filled, weight = matrix.starts[j], weights[j]
         begin, end = source.starts[columns[j]], source.starts[columns[j] + 1]

@@ -37,6 +37,7 @@ class Grid:
         rows = sizes(tree.everything.spans)
         shapes = np.minimum(corners[:, 1] - corners[:, 0] + WINDOW, 1e9)
         volumes = shapes.prod(axis=1)
+        # Rough nanoseconds for each node of the tree as a patch, against summing it directly.
         costs = rows * (30.0 * columns + WINDOW**columns / 6) + volumes
         neighbours = rows * (2 * WINDOW / (shapes + WINDOW)).prod(axis=1)
         worthwhile = (costs < rows * (200 + neighbours)) & (abs(corners).max(axis=(1, 2)) < 2.0**42)
@@ -45,10 +46,8 @@ class Grid:
 
         self._spans, self._costs = tree.everything.spans[patches], costs[patches]
         # Missing columns are leading axes of one node.
-        self._low, self._high = (
-            np.zeros((len(patches), 3), np.int64),
-            np.ones((len(patches), 3), np.int64),
-        )
+        self._low = np.zeros((len(patches), 3), np.int64)
+        self._high = self._low + 1
         self._low[:, -columns:] = corners[patches, 0] - (WINDOW // 2 - 1)
         self._high[:, -columns:] = corners[patches, 1] + (WINDOW // 2 + 1)
         self._overlaps = [self._overlaps_of(patch) for patch in range(len(patches))]
@@ -86,15 +85,17 @@ class Grid:
         return sums
 
     def _overlaps_of(self, patch: int) -> list[tuple[int, Slices, Slices]]:
-        """Each patch that shares nodes with this one, and those nodes in this lattice and in that."""
+        """Each patch that shares nodes with this one, and those nodes here and there."""
         checkpoint()
         low, high = self._low, self._high
         shared = np.stack((np.maximum(low, low[patch]), np.minimum(high, high[patch])), axis=1)
-        others = (shared[:, 0] < shared[:, 1]).all(axis=1).nonzero()[0]
+        others = np.flatnonzero((shared[:, 0] < shared[:, 1]).all(axis=1))
         heres, theres = shared[others] - low[patch], shared[others] - low[others, None]
         return [
             (other, tuple(map(slice, *here)), tuple(map(slice, *there)))
-            for other, here, there in zip(others, heres.tolist(), theres.tolist(), strict=True)
+            for other, here, there in zip(
+                others.tolist(), heres.tolist(), theres.tolist(), strict=True
+            )
         ]
 
     def _transfer(self, patch: int, values: Floats, lattice: Floats, *, spreading: bool) -> None:

@@ -1,10 +1,9 @@
-"""The Gaussian kernel, without its constant."""
+"""What the convex modules share: how kernels are compiled, and two small array helpers."""
 
 import numpy as np
 from numba import njit
 
-from explorer.arrays import Floats
-from explorer.core.convex.simd import DEEPEST
+from explorer.arrays import Floats, Ints
 
 FAST = {"contract", "reassoc", "nnan", "ninf", "nsz"}
 
@@ -28,6 +27,6 @@ def squared_distances(left: Floats, right: Floats) -> Floats:
     return np.maximum(table, 0, out=table)
 
 
-def kernel_table(left: Floats, right: Floats, s: float) -> Floats:
-    """The kernel between two sets of centred rows."""
-    return np.exp(-np.minimum(squared_distances(left, right) / (2 * s * s), DEEPEST))
+def totals(groups: Ints, weights: Floats, count: int = 0) -> Floats:
+    """The weight in each group. NumPy's own types say that these are whole numbers."""
+    return np.asarray(np.bincount(groups, weights, count), float)

@@ -14,16 +14,17 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.factored import factored_hessian
 from explorer.core.convex.hessian import Hessian, explicit_hessian
+from explorer.core.convex.kernel import totals
 from explorer.core.convex.pricing import Pricer
 from explorer.core.convex.quadratic import minimise
 from explorer.core.convex.step import Iterate
-from explorer.core.convex.sums import kernel_sums
 from explorer.core.convex.thinning import kept_by, thin
 from explorer.core.convex.tree import NARROW, Subset, Tree, sizes
 from explorer.monitor import checkpoint
 
 SAMPLE_DENSITY = 600  # rows in the Hessian for each kernel's volume
 STEP_ACCURACY = 0.03  # a step may leave this share of the mean slope
+ROUNDING = 1e-11  # added to every gap
 
 
 class _Mixture(NamedTuple):
@@ -66,7 +67,7 @@ class Newton:
             scores = self._pricer.gradient
         keepers = thin(self._tree, rows, scores, self._s * math.sqrt(min(max(self._columns, 2), 8)))
         kept = kept_by(keepers)
-        return kept, np.bincount(keepers, self._masses)[kept]
+        return kept, totals(keepers, self._masses)[kept]
 
     def _mixture(self, rows: Ints, weights: Floats, z: Floats) -> _Mixture:
         stranded, floor, penalty = (z < self._masses).nonzero()[0], z, 0.0
@@ -82,18 +83,17 @@ class Newton:
         """The mixture to report. A stranded row is given the weight that lifts z to its floor."""
         rows, weights, mean_log = now.rows, now.weights, now.mean_log
         if len(now.stranded):
-            z = now.z
-            stranded = now.stranded[
-                z[now.stranded] < now.floor[now.stranded] * (1 - min(self._tol / 10, 1e-6))
-            ]
+            # Within this slack, the parabola's slope is the logarithm's to within ROUNDING.
+            z, slack = now.z, min(self._tol / 10, 1e-6)
+            stranded = now.stranded[z[now.stranded] < now.floor[now.stranded] * (1 - slack)]
             if len(stranded):
                 lifts = now.floor[stranded] - z[stranded]
                 z = z + self._pricer.mixture(stranded, lifts)
                 rows, places = np.unique(np.concatenate((rows, stranded)), return_inverse=True)
-                weights = np.bincount(places, np.concatenate((weights, lifts)))
+                weights = totals(places, np.concatenate((weights, lifts)))
             mean_log = float(np.einsum("i,i", self._masses, np.log(z)))
         total = weights.sum()
-        gap = math.log(total * self._pricer.largest) + 1e-11
+        gap = math.log(total * self._pricer.largest) + ROUNDING
         return Iterate(rows, weights / total, mean_log - math.log(total), max(gap, 0.0))
 
     def _with_candidates(self, rows: Ints, pulls: Floats) -> Ints:
@@ -115,7 +115,7 @@ class Newton:
         return np.sort(np.concatenate((rows, candidates)))
 
     def _step(self, now: _Mixture, variables: Subset) -> _Mixture:
-        """Minimise the quadratic model over the variables, and back off until the objective gains."""
+        """Minimise the quadratic model on the variables, and back off until the objective gains."""
         rows, old = variables.rows, np.zeros(len(variables.rows))
         old[rows.searchsorted(now.rows)] = now.weights
         self._pricer.expect(len(rows))
@@ -135,12 +135,8 @@ class Newton:
         return after
 
     def _hessian(self, variables: Subset, weights: Floats, z: Floats) -> Hessian:
-        tree, stored, sample, masses = (
-            self._tree,
-            self._pricer.stored,
-            self._tree.everything,
-            self._masses,
-        )
+        tree, stored = self._tree, self._pricer.stored
+        sample, masses = tree.everything, self._masses
         if len(z) > 5000 and not stored:
             chances = np.minimum(SAMPLE_DENSITY * masses / z, 1)
             chances[variables.rows] = 1
@@ -149,6 +145,7 @@ class Newton:
             drawn[variables.rows] = True
             sample = tree.subset(rows := drawn.nonzero()[0])
             masses, z = masses[rows] / chances[rows], z[rows]
+        # Smaller kernels count for more with many columns, where few rows are close.
         depth = 10 + min(self._columns, 12) / 2
         if not stored:
             roots = np.sqrt(masses) / z

@@ -8,6 +8,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core.convex.factored import multiply, stored_kernel
 from explorer.core.convex.grid import Grid
 from explorer.core.convex.hessian import Sparse
+from explorer.core.convex.kernel import totals
 from explorer.core.convex.screen import Screen
 from explorer.core.convex.sums import kernel_sums
 from explorer.core.convex.tree import NARROW, Subset, Tree
@@ -34,7 +35,9 @@ class Pricer:
         # Enough for any step, since pulls are at most 2 and z is at least a row's mass.
         self._full_depth = math.log(max(2 * rows, 1 / least_mass) / self._dropped)
         self._may_store = columns > NARROW and rows > STORE_ROWS
-        self._pulls = self._bounds = self.gradient = np.empty(0)
+        self._pulls: Floats = np.empty(0)
+        self._bounds: Floats = np.empty(0)
+        self.gradient: Floats = np.empty(0)
         self._rough = np.zeros(rows, bool)  # where `gradient` is only an estimate
         self.stored: Sparse | None = None
         self.largest, self.error = math.inf, self._dropped
@@ -49,7 +52,7 @@ class Pricer:
         """z at every row. What is left out only lowers it, which raises the gap."""
         tree = self._tree
         if self.stored:
-            return multiply(self.stored, np.bincount(rows, weights, len(tree.points)))
+            return multiply(self.stored, totals(rows, weights, len(tree.points)))
         sources = tree.subset(rows)
         return kernel_sums(tree, tree.everything, sources, weights, self._s, self._full_depth)
 

@@ -10,6 +10,7 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.core.convex import sketch
 from explorer.core.convex.em import iterate_em
+from explorer.core.convex.kernel import totals
 from explorer.core.convex.newton import Newton
 from explorer.core.convex.step import ConvexStep, Iterate
 from explorer.core.convex.tree import NARROW, Tree
@@ -46,11 +47,17 @@ class ConvexProblem:
 
     def __init__(self, points: Floats, counts: Floats | None = None) -> None:
         self.centre = np.median(np.asarray(points[:: 1 + len(points) // 1000], float), axis=0)
-        self.points = np.empty(points.shape)
-        parallel_map(
-            lambda part: np.subtract(points[part], self.centre, out=self.points[part]),
-            blocks(len(points), 1 + 1_000_000 // points.shape[1]),
-        )
+        self.points: Floats = np.empty(points.shape)
+        parts = blocks(len(points), 1 + 1_000_000 // points.shape[1])
+
+        def centre_part(part: slice) -> float:
+            return np.abs(np.subtract(points[part], self.centre, out=self.points[part])).max()
+
+        # Beyond this, squared distances overflow.
+        if not all(size < 1e150 for size in parallel_map(centre_part, parts)):
+            raise InputError(
+                "Some values are missing or too large to measure distances. Remove those rows."
+            )
         self.counts = np.ones(len(points)) if counts is None else np.asarray(counts, float)
         self._representatives: dict[int, Representatives] = {}
 
@@ -63,12 +70,12 @@ class ConvexProblem:
         if count not in self._representatives:
             (rows, owner), wide_points = self._distinct, None
             if len(rows) > count:
-                weights = np.bincount(owner, self.counts)
+                weights = totals(owner, self.counts)
                 chosen, cells = sketch.cells(self._essential, weights, count)
                 checkpoint()
                 rows, owner = rows[chosen], cells[owner]
                 wide_points = self.points if self._essential.shape[1] > NARROW else None
-            counts = np.bincount(owner, self.counts)
+            counts = totals(owner, self.counts)
             problem = ConvexProblem(self.points[rows], counts)
             self._representatives[count] = Representatives(
                 rows, counts, problem, owner, wide_points
@@ -121,7 +128,7 @@ class ConvexProblem:
         # With many columns, representatives are too far apart to share exemplars as all rows do.
         if start and not (start.preview and self._essential.shape[1] > NARROW):
             exemplars, merged = np.unique(places[start.exemplars], return_inverse=True)
-            warm = exemplars, np.bincount(merged, start.weights)
+            warm = exemplars, totals(merged, start.weights)
         iterates = Newton(tree, masses, float(s), tol).iterate(warm)
         return (yield from self._steps(iterates, rows, s, tol, limit))
 
@@ -179,9 +186,9 @@ class ConvexProblem:
     def _essential(self) -> Floats:
         """The distinct rows, in the columns that vary (or in one, if none does)."""
         rows, points = self._distinct[0], self.points
-        varies = points[:: 1 + len(points) // 100].any(axis=0)
+        varies = np.count_nonzero(points[:: 1 + len(points) // 100], axis=0) > 0
         if not varies.all():
-            varies = points.any(axis=0)
+            varies = np.count_nonzero(points, axis=0) > 0
             varies[0] |= not varies.any()
         points = points if len(rows) == len(points) else points[rows]
         return points if varies.all() else np.ascontiguousarray(points[:, varies])
@@ -195,7 +202,7 @@ class ConvexProblem:
         places = np.empty_like(rows)
         places[tree.order] = tree.everything.rows
         places = places[owner]
-        return tree, rows[tree.order], places, np.bincount(places, self.counts) / self.counts.sum()
+        return tree, rows[tree.order], places, totals(places, self.counts) / self.counts.sum()
 
 
 def _change(before: Iterate, after: Iterate) -> float:

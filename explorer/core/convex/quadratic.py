@@ -41,7 +41,7 @@ def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float
     """The weights at which the slopes, given at `weights`, are level to about `tolerance`."""
     left, right, norms, variable_at = hessian
     # Evenly spaced rows make the Hessian singular. Damping fades as the optimum nears.
-    damping, scaled = tolerance / 3, weights * norms
+    damping, scaled = min(tolerance / 3, 1e-3), weights * norms
     slopes, product = slopes / norms - damping * scaled, np.zeros(len(variable_at))
     state = _State(scaled, slopes, tolerance / norms, damping, product)
     size = PATCH if left is not right else FACTORED_PATCH

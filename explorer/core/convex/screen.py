@@ -115,5 +115,5 @@ def _add_bounds(
                     totals += power_of_two(with_q)
             store(row, 0, totals)
             own_sums = sums[first + vector * WIDTH : last]
-            for i in range(WIDTH if WIDTH < len(own_sums) else len(own_sums)):
+            for i in range(WIDTH if len(own_sums) > WIDTH else len(own_sums)):
                 own_sums[i] += row[i]

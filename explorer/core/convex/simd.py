@@ -98,7 +98,7 @@ def zeros(_: Any, array: Any, length: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, start: Any, length: Any) -> Any:
-    """array.flat[start : start + length], for a C-ordered array or a pointer, and a constant length."""
+    """The `length` (a constant) elements from `start` of a pointer or a flat C-ordered array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, signature, values, length.literal_value)
@@ -177,7 +177,7 @@ def decay(_: Any, exponent: Any) -> Any:
 
 @intrinsic
 def power_of_two(_: Any, exponent: Any) -> Any:
-    """From 1 to 1.062 times 2^exponent, for a single-precision vector, clamped to 2^-100 to 2^30."""
+    """From 1 to 1.062 times 2^exponent, for a float32 vector, clamped to 2^-100 to 2^30."""
 
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
         value, floats = values[0], values[0].type

@@ -58,9 +58,8 @@ def cells(points: Floats, counts: Floats, wanted: int) -> tuple[Ints, Ints]:
         if not len(next_cuts):
             break
         fresh = halves(spans[next_cuts], middles[next_cuts])
-        spans, middles, urgency = (
-            np.delete(old, next_cuts, 0) for old in (spans, middles, urgency)
-        )
+        spans, middles = np.delete(spans, next_cuts, axis=0), np.delete(middles, next_cuts)
+        urgency = np.delete(urgency, next_cuts)
 
     checkpoint()
     spans = spans[spans[:, 0].argsort()]

@@ -1,4 +1,4 @@
-"""Kernel sums over the pairs of rows that are close enough to matter. The kernel is never stored."""
+"""Kernel sums over the pairs of rows that are close enough to matter, without storing any."""
 
 import math
 from ctypes import addressof, c_char
@@ -10,7 +10,6 @@ from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
 from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, zeros
 from explorer.core.convex.tree import Nodes, Subset, Tree, enclose, find_near, in_batches, sizes
-
 
 SHIFT = 4
 WIDTH = 1 << SHIFT  # rows in a vector
@@ -28,7 +27,7 @@ def aligned(*shape: int) -> Floats:
     """An empty array that starts on a cache line."""
     size = math.prod(shape)
     spare = np.empty(size + 7)
-    return spare[-addressof(c_char.from_buffer(spare)) % 64 // 8 :][:size].reshape(shape)
+    return spare[-addressof(c_char.from_buffer(spare.data)) % 64 // 8 :][:size].reshape(shape)
 
 
 def new_lanes(tree: Tree) -> Lanes:
@@ -81,7 +80,7 @@ def kernel_sums(
     s: float,
     depth: float,
 ) -> Floats:
-    """Σ weight × kernel over the sources, for each target. Kernels under exp(-depth) may be left out."""
+    """Σ weight × kernel over the sources, for each target. May skip kernels under exp(-depth)."""
     sums = np.zeros(len(targets.rows))
     groups, scale = tree.groups(targets), 0.5 / (s * s)
 

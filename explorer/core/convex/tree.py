@@ -108,7 +108,7 @@ def in_batches(
 def cut(points: Floats, order: Ints, spans: Ints, leaf_rows: int) -> tuple[Floats, Ints]:
     """Each span's box, and where its second half starts once its rows are sorted into halves.
 
-    A span of up to `leaf_rows` rows, or of identical rows, has an empty second half.
+    A span of up to `leaf_rows` rows has an empty second half.
     """
     boxes, middles = np.empty((len(spans), 2, points.shape[1])), np.empty(len(spans), np.int64)
     in_batches(
@@ -132,7 +132,8 @@ def _cut(
         for k in range(columns):
             if box[columns + k] - box[k] > high - low:
                 axis, low, high = k, box[k], box[columns + k]
-        left = last
+        # Identical rows are halved as they stand, so that no leaf is too long.
+        left = (first + last) >> 1 if last - first > leaf_rows else last
         if last - first > leaf_rows and high > low:
             middle, left = 0.5 * (low + high), first
             middle = middle if middle < high else low
