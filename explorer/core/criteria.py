@@ -27,6 +27,7 @@ I2, I1, E1, G1, G1P, H1, H2 = range(7)
 # Keeps a cluster whose rows cancel out from dividing by zero.
 LEAST_SQUARE = 1e-20
 _BLOCK_VALUES = 1 << 20
+_kernel = njit(nogil=True, cache=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 
 def share(code: int, size: Any, square: Any, overlap: Any) -> Any:
@@ -68,7 +69,10 @@ def value(code: int, parts: Floats) -> Any:
 
 def figures_of(sums: Matrix, sizes: Ints) -> Floats:
     """Sizes, squares and overlaps, from the composites."""
-    return np.array([sizes, row_squares(sums), (sums * sums.sum(axis=0)).sum(axis=1)], float)
+    total = sums.sum(axis=0)
+    # Not through BLAS, whose last digits can depend on its number of threads.
+    overlaps = np.einsum("ij,j", sums, total) if isinstance(sums, np.ndarray) else sums @ total
+    return np.array([sizes, row_squares(sums), overlaps], float)
 
 
 def composite_criterion(matrix: Matrix, labels: Ints) -> float:
@@ -92,7 +96,7 @@ def composites(matrix: Matrix, labels: Ints, count: int, *, unit: bool = False) 
     return sum(parallel_map(add, blocks(len(rows), size)), np.zeros((count, rows.shape[1])))
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@_kernel
 def _add_rows(rows: Floats, labels: Ints, unit: bool, sums: Floats) -> None:
     for row in range(len(rows)):
         label, scale = labels[row], 1.0
@@ -117,11 +121,11 @@ def _sparse_composites(matrix: Matrix, labels: Ints, count: int) -> Matrix:
     for block in blocks(len(order), max(1, _BLOCK_VALUES * len(labels) // max(1, matrix.nnz))):
         checkpoint()
         used = _add_sparse(source, order[block], labels, places, used, bounds, columns, sums)
-    arrays = sums[:used].copy(), columns[:used].copy(), np.maximum.accumulate(bounds)
+    arrays = sums[:used], columns[:used], np.maximum.accumulate(bounds)
     return type(matrix)(arrays, shape=(count, matrix.shape[1]))
 
 
-@njit(nogil=True, cache=True)
+@_kernel
 def _add_sparse(
     source: tuple[Ints, Ints, Floats],
     rows: Ints,
@@ -193,7 +197,7 @@ def unit_rows(matrix: Matrix) -> Matrix:
     rows = matrix.shape[0]
     size = max(1, _BLOCK_VALUES * rows // max(1, len(values)))
     parts = [bounds[block.start : block.stop + 1] for block in blocks(rows, size)]
-    if all(parallel_map(lambda part: _are_unit(part, values), parts)):
+    if all(parallel_map(lambda part: _scale_rows(part, values, np.empty(0)), parts)):
         return matrix
     scaled = np.empty(len(values))
     parallel_map(lambda part: _scale_rows(part, values, scaled), parts)
@@ -202,29 +206,22 @@ def unit_rows(matrix: Matrix) -> Matrix:
     return type(matrix)((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc"})
-def _are_unit(bounds: Ints, values: Floats) -> bool:
+@_kernel
+def _scale_rows(bounds: Ints, values: Floats, scaled: Floats) -> bool:
+    """With no room in `scaled`, only tell whether the rows have unit length already."""
     for row in range(len(bounds) - 1):
-        square = size = 0.0
-        for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            square += values[at] * values[at]
+        start, stop = np.uint64(bounds[row]), np.uint64(bounds[row + 1])
+        size = square = 0.0
+        for at in range(start, stop):
             size += abs(values[at])
-        if size and abs(square - 1) > 1e-14:
+        # Dividing by the sum of sizes first keeps the squares from overflowing.
+        scale = 1 / size if size > 1e-300 else 0.0
+        for at in range(start, stop):
+            square += (values[at] * scale) * (values[at] * scale)
+        scale = scale / np.sqrt(square) if square else 0.0
+        if len(scaled):
+            for at in range(start, stop):
+                scaled[at] = values[at] * scale
+        elif size and abs(scale - 1) > 1e-14:
             return False
     return True
-
-
-@njit(nogil=True, cache=True, fastmath={"reassoc"}, error_model="numpy")
-def _scale_rows(bounds: Ints, values: Floats, scaled: Floats) -> None:
-    for row in range(len(bounds) - 1):
-        given, result = values[bounds[row] : bounds[row + 1]], scaled[bounds[row] : bounds[row + 1]]
-        # Dividing by the sum of sizes first keeps the squares from overflowing.
-        size = square = 0.0
-        for at in range(len(given)):
-            size += abs(given[at])
-        for at in range(len(given)):
-            result[at] = given[at] / size if size else 0.0
-            square += result[at] * result[at]
-        scale = 1 / np.sqrt(square) if size else 0.0
-        for at in range(len(given)):
-            result[at] *= scale

@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from explorer import RepeatedBisection, parallel
+from explorer.core.bisection import fit as finishing
 from explorer.core.bisection import tree
 from explorer.core.bisection.assign import assign, centroids_of, ranked
 from explorer.core.bisection.bisector import Bisector
@@ -194,6 +195,18 @@ def test_ranked_clusters(k):
     clusters, scores = ranked(model, rows, 3)
     assert scores == pytest.approx(-np.sort(-cosines)[:, :3])
     assert scores == pytest.approx(np.take_along_axis(cosines, clusters, axis=1))
+
+
+def test_a_vast_job_finds_centroids_by_their_leading_terms(monkeypatch):
+    rows = topics(2000, 70)[0]
+    exact = fit(csr_array(rows), 70)
+    monkeypatch.setattr(finishing, "_EXACT_WORK", 0)
+    monkeypatch.setattr(finishing, "_LEADING", 30)
+    found = fit(csr_array(rows), 70)
+    assert found.criterion == pytest.approx(naive("i2", rows, found.labels))
+    assert found.criterion == pytest.approx(exact.criterion, rel=0.01)
+    centroids = centroids_of(found.model).toarray()[found.labels]
+    assert found.membership == pytest.approx((unit_rows(rows) * centroids).sum(axis=1))
 
 
 def test_cutting_stops_at_the_minimum_gain():

@@ -22,7 +22,7 @@ Model = Mapping[str, np.ndarray]
 _TASK_VALUES = 1 << 21
 # Among more sparse centroids than this, most lack any given column.
 _INDEXED = 48
-# Per column its place in the table or -1, and where its list starts; the lists' clusters and values.
+# Per column, its place in the table or -1 and the start of its list; the lists' clusters, values.
 _Index: TypeAlias = tuple[Ints, Ints, Ints, Floats]
 
 

@@ -89,7 +89,7 @@ class Bisector:
     ) -> Generator[BisectionStep, None, BisectionFit]:
         """Cut until there are `k` clusters or the next cut gains less than `min_gain`.
 
-        With neither, the number of clusters is suggested. The answer does not depend on earlier runs.
+        With neither, the count is suggested. The answer does not depend on earlier runs.
         """
         if k is not None and k < 1:
             raise InputError(f"{k} clusters were asked for. Ask for 1 or more.")

@@ -1,15 +1,31 @@
 """From the working labels to the answer, measured afresh on the rows in full precision."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.bisection.assign import centroids_of, membership_of, model_of, nearest
+from explorer.core.bisection.assign import membership_of, model_of, nearest
 from explorer.core.bisection.lineage import split_tree
 from explorer.core.bisection.refine import Clusters
-from explorer.core.criteria import I2, as_rows, composites, figures_of, fraction, unit_rows, value
+from explorer.core.bisection.rows import Rows
+from explorer.core.criteria import (
+    I2,
+    as_rows,
+    composites,
+    figures_of,
+    flat,
+    fraction,
+    unit_rows,
+    value,
+)
 from explorer.core.groups import order_by_label
+from explorer.monitor import checkpoint
+
+# Above so many values times clusters, a row's nearest centroid is sought by leading terms alone.
+_EXACT_WORK = 10**9
+_LEADING = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +53,10 @@ class Finisher:
     def reassign(self, clusters: Clusters) -> Clusters:
         """Give every row to its nearest centroid, where that cannot harm the criterion."""
         labels = self._spread(clusters.labels)
-        if not self._follows_centroids:
+        if self.cosine and self.code != I2:
             return clusters
-        labels = self._place(labels, self._model(labels))[0]
-        parts = self._parts(labels)
+        labels = self._place(labels, self._centroids(labels, self._sums(labels)))[0]
+        parts = self._parts(labels, self._sums(labels))
         if not self.cosine:
             parts = parts + self.root
         return clusters._replace(labels=labels[self.order], parts=parts)
@@ -48,9 +64,11 @@ class Finisher:
     def fit(self, clusters: Clusters, iterations: int, notes: list[str]) -> BisectionFit:
         before = self._spread(clusters.labels)
         sums = self._sums(before)
-        model = self._model(before, sums)
-        labels, closeness, membership = self._place(before, model)
-        parts = self._parts(labels, sums if np.array_equal(before, labels) else None)
+        centroids, parts = self._centroids(before, sums), self._parts(before, sums)
+        del sums
+        labels, closeness, membership = self._place(before, centroids)
+        if not np.array_equal(before, labels):
+            parts = self._parts(labels, self._sums(labels))
 
         sizes = np.bincount(labels + 1)[1:]
         best = np.full(len(sizes) + 1, -np.inf)
@@ -71,13 +89,9 @@ class Finisher:
             float(value(self.code, parts)),
             iterations,
             tuple(notes),
-            model_of(centroids_of(model)[by_size], self.cosine),
+            model_of(centroids[by_size], self.cosine),
             *split_tree(clusters.births, [clusters.names[i] for i in by_size]),
         )
-
-    @property
-    def _follows_centroids(self) -> bool:
-        return self.code == I2 or not self.cosine
 
     def _spread(self, working: Ints) -> Ints:
         labels = np.full(self.points.shape[0], -1, np.int32)
@@ -87,35 +101,65 @@ class Finisher:
     def _sums(self, labels: Ints) -> Matrix:
         return composites(self.points, labels, int(labels.max()) + 1)
 
-    def _model(self, labels: Ints, sums: Matrix = None) -> dict[str, np.ndarray]:
-        sums = self._sums(labels) if sums is None else sums
-        sizes = np.bincount(labels + 1)[1:]
-        return model_of(unit_rows(sums) if self.cosine else sums / sizes[:, None], self.cosine)
+    def _centroids(self, labels: Ints, sums: Matrix) -> Matrix:
+        return unit_rows(sums) if self.cosine else as_rows(sums / np.bincount(labels + 1)[1:, None])
 
-    def _parts(self, labels: Ints, sums: Matrix = None) -> Floats:
-        sums = self._sums(labels) if sums is None else sums
+    def _parts(self, labels: Ints, sums: Matrix) -> Floats:
         sizes = np.bincount(labels + 1)[1:]
         if self.cosine:
             return fraction(self.code, figures_of(sums, sizes))
         mean = sums.sum(axis=0) / len(labels)
-        means = as_rows(sums / sizes[:, None])
+        means = self._centroids(labels, sums)
         distances = nearest(mean[None], means, False, 1)[1][:, 0]
         return np.array([(sizes * distances**2).sum(), 0])
 
-    def _place(self, labels: Ints, model: dict[str, np.ndarray]) -> tuple[Ints, Floats, Floats]:
+    def _place(self, labels: Ints, centroids: Matrix) -> tuple[Ints, Floats, Floats]:
         """The final labels, each row's closeness to its centroid, and its membership."""
-        centroids = centroids_of(model)
-        if self._follows_centroids:
-            found, scores = nearest(centroids, self.points, self.cosine, 1 if self.cosine else 2)
-            if np.count_nonzero(np.bincount(found[:, 0] + 1)[1:]) == centroids.shape[0]:
-                labels = found[:, 0]
-            if not self.cosine:
-                return labels, -scores[:, 0], membership_of(scores)
+        count = centroids.shape[0]
+
+        def keeps_all(found: Ints) -> bool:
+            return np.count_nonzero(np.bincount(found + 1)[1:]) == count
+
+        vast = not isinstance(centroids, np.ndarray) and count * self.points.nnz > _EXACT_WORK
+        if self.cosine and (vast or self.code != I2):
+            cosines = _cosines(centroids, self.points, labels)
+            if self.code == I2:
+                likely = nearest(_leading_terms(centroids), self.points, True, 1)[0][:, 0]
+                rivals = _cosines(centroids, self.points, np.where(likely == labels, -1, likely))
+                better = (likely != labels) & (rivals > cosines)
+                if keeps_all(found := np.where(better, likely, labels)):
+                    labels, cosines = found, np.where(better, rivals, cosines)
+            return labels, cosines, cosines
+        ranks, scores = nearest(centroids, self.points, self.cosine, 1 if self.cosine else 2)
+        labels = ranks[:, 0] if keeps_all(ranks[:, 0]) else labels
+        if self.cosine:
             return labels, scores[:, 0], scores[:, 0]
-        cosines = np.zeros(len(labels))
-        order = order_by_label(labels)
-        edges = np.searchsorted(labels[order], np.arange(centroids.shape[0] + 1))
-        for cluster in range(centroids.shape[0]):
-            members = order[edges[cluster] : edges[cluster + 1]]
-            cosines[members] = nearest(centroids[[cluster]], self.points[members], True, 1)[1][:, 0]
-        return labels, cosines, cosines
+        return labels, -scores[:, 0], membership_of(scores)
+
+
+def _leading_terms(centroids: Matrix) -> Matrix:
+    """Sparse centroids cut down to their heaviest terms."""
+    kept = []
+    for start, stop in pairwise(centroids.indptr.tolist()):
+        checkpoint()
+        cut = max(0, stop - start - _LEADING)
+        kept.append(start + np.argpartition(np.abs(centroids.data[start:stop]), cut)[cut:])
+    places, bounds = np.concatenate(kept), np.cumsum([0, *map(len, kept)])
+    arrays = centroids.data[places], centroids.indices[places], bounds
+    return type(centroids)(arrays, shape=centroids.shape)
+
+
+def _cosines(centroids: Matrix, points: Matrix, labels: Ints) -> Floats:
+    """Each unit row's product with the centroid of its label; 0 for the label -1."""
+    rows, order = Rows.of(points), order_by_label(labels)
+    edges = np.searchsorted(labels[order], np.arange(centroids.shape[0] + 1))
+    cosines, vector = np.zeros(len(labels)), np.zeros(points.shape[1])
+    bounds, values = flat(centroids)
+    for cluster in np.flatnonzero(np.diff(edges)):
+        members = order[edges[cluster] : edges[cluster + 1]]
+        span = slice(bounds[cluster], bounds[cluster + 1])
+        columns = slice(None) if rows.columns is None else centroids.indices[span]
+        vector[columns] = values[span]
+        cosines[members] = rows.view(members).times(vector, len(members))
+        vector[columns] = 0
+    return np.clip(cosines, -1, 1)

@@ -50,6 +50,7 @@ class Partition:
         self._figures = np.zeros((3, width))
         self._everyone = np.arange(len(rows))
         self._margins, self._strict = np.empty(len(rows)), np.zeros(len(rows))
+        self._surveyed = False
         for span in rows.spans(2):
             _fill(*rows.arrays, *span, rows.overlaps, self.labels, self._table, self._figures)
         _measure(self._table, self._figures)
@@ -126,7 +127,8 @@ class Partition:
         Among many columns a row's own weight holds it in its cluster, so that strict moves stop
         early. The heat falls from `start` times the firmness with which the typical row is held.
         """
-        self._survey()
+        if not self._surveyed:
+            self._survey()
         rows = len(self.rows)
         firmness = float(np.clip(np.partition(self._margins, rows // 2)[rows // 2], 0, 1e100))
         luck = rng.logistic(size=2 * rows)
@@ -148,6 +150,7 @@ class Partition:
             rows, -(-rows // (1 if work < _SHARED_WORK else 2 + work // (4 * _SHARED_WORK)))
         )
         parallel_map(lambda part: self._visit(self._everyone[part], self._strict[:0]), parts)
+        self._surveyed = True
         return int(np.count_nonzero(self._margins < 0))
 
     def _visit(self, visited: Ints, luck: Floats, heat: float = 0.0) -> int:
@@ -232,7 +235,7 @@ def _move(
 ) -> int:
     width, moved = figures.shape[1], 0
     for row in visited:
-        if heat and margins[row] > heat * (luck[row] + 1):
+        if heat and margins[row] > heat * (luck[row] + 0.5):
             continue  # when last seen, it was held much more firmly than its luck could undo
         own, start, stop = labels[row], extents[row, 0], extents[row, 1]
         if figures[0, own] < 2:

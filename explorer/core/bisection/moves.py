@@ -16,9 +16,11 @@ from explorer.core.criteria import E1, H1, LEAST_SQUARE, direction, share, value
 Goal: TypeAlias = tuple[int, float, float]
 LOWEST = -1e300
 
+# Without reference counts and unused wrappers, kernels compile sooner. They cannot allocate.
+_LEAN = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # Numba's cache notices changes to a kernel's own file only: clear it after editing what it calls.
-kernel = njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
-inlined = njit(forceinline=True, error_model="numpy", _nrt=False)
+kernel = njit(nogil=True, cache=True, **_LEAN)
+inlined = njit(forceinline=True, no_cpython_wrapper=True, **_LEAN)
 _share = inlined(share)
 
 

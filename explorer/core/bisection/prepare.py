@@ -5,7 +5,6 @@ same result.
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.rows import Rows
@@ -23,25 +22,20 @@ def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tupl
     count, width = points.shape
     dense = isinstance(points, np.ndarray)
     plain = width <= _NARROW or np.count_nonzero(flat(points)[1]) >= _FULL * count * width
-    if plain:
-        points = points if dense else points.toarray()
-    else:
+    if not plain:
         points = _sparse(points, cosine)
-    bounds, values = flat(points)
+    elif not dense:
+        points = points.toarray()
     checkpoint()
     order = rng.permutation(count)
     if cosine:
-        order = order[(points.any(axis=1) if plain else np.diff(bounds) > 0)[order]]
+        order = order[(points.any(axis=1) if plain else np.diff(points.indptr) > 0)[order]]
     if not len(order):
         raise InputError("Every row is all zeros, so none has a direction. Use Euclidean distance.")
     movable = plain and not cosine
     # A median lies among the bulk of the rows, whose digits it therefore keeps.
     origin = np.median(points[order[:101]], axis=0) if movable else None
-    columns = None if plain else points.indices.astype(np.int32, copy=False)
-    extents, nothing = sliding_window_view(bounds, 2).copy(), np.zeros(count)
-    source = Rows(extents, columns, values, width, len(values), nothing, nothing, movable)
-    rows = source.copy(order, origin)
-    return rows, order
+    return Rows.of(points, movable).copy(order, origin), order
 
 
 def _sparse(points: Matrix, cosine: bool) -> Matrix:

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from explorer.arrays import Floats, Ints
+from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.lanes import column_at, item
 from explorer.core.bisection.moves import dot, kernel
+from explorer.core.criteria import flat
 from explorer.monitor import checkpoint
+from explorer.parallel import parallel_map
 
 # A kernel call reads about this many values, which takes some milliseconds.
 SPAN_VALUES = 1 << 21
 _ROW_COST = 16
 # Sparse rows with fewer values than this per column are copied without their unused columns.
 _THIN = 2
+_CACHED = 2048  # a table of so few columns stays in the processor's cache anyway
 
 
 def spans(rows: int, values: int, repeats: int = 1) -> Iterator[tuple[int, int]]:
@@ -36,6 +41,15 @@ class Rows:
     squares: Floats  # per row: ‖x‖²
     overlaps: Floats  # per row: x·D, with D the sum over the whole data set
     movable: bool  # dense rows under Euclidean distance, whose origin may be put anywhere
+
+    @classmethod
+    def of(cls, matrix: Matrix, movable: bool = False) -> "Rows":
+        """A matrix as it is, to be copied or multiplied: it has no squares or overlaps."""
+        bounds, values = flat(matrix)
+        dense = isinstance(matrix, np.ndarray)
+        columns = None if dense else matrix.indices.astype(np.int32, copy=False)
+        extents, blank = sliding_window_view(bounds, 2).copy(), np.zeros(matrix.shape[0])
+        return cls(extents, columns, values, matrix.shape[1], len(values), blank, blank, movable)
 
     def __len__(self) -> int:
         return len(self.extents)
@@ -63,7 +77,8 @@ class Rows:
 
     def take(self, picked: Ints) -> "Rows":
         """Some of the rows. Few sparse ones are worth copying without their unused columns."""
-        if self.columns is None or len(picked) * self.volume > _THIN * self.width * len(self):
+        thin = len(picked) * self.volume < _THIN * self.width * len(self)
+        if self.columns is None or self.width < _CACHED or not thin:
             return self.view(picked)
         return self.copy(picked)
 
@@ -90,12 +105,18 @@ class Rows:
             origin = np.zeros(0 if sparse else self.width)
         scales = np.empty(0) if weights is None else weights
         renumbered = np.zeros(self.width, np.int32)
-        width = 0 if sparse else self.width
-        for span in spans(count, volume, 4):
-            width = _copy(
+
+        def copy_span(width: int, span: tuple[int, int]) -> int:
+            return _copy(
                 self.arrays, picked, origin, scales, *span, renumbered, width,
                 extents, columns, values, squares,
             )  # fmt: skip
+
+        if sparse:
+            width = reduce(copy_span, spans(count, volume, 4), 0)
+        else:
+            width = self.width
+            parallel_map(partial(copy_span, width), spans(count, volume, 4))
         # Euclidean distance has no use for overlaps.
         overlaps = np.zeros(count) if self.movable else self.overlaps[picked]
         return Rows(
@@ -119,7 +140,7 @@ def _copy(
     squares: Floats,
 ) -> int:
     source_extents, source_columns, source_values = source
-    used = extents[first - 1, 1] if first else 0
+    used = first * width if columns is None or not first else extents[first - 1, 1]
     for row in range(first, last):
         if columns is None:
             start, size = source_extents[picked[row], 0], width

@@ -99,6 +99,7 @@ def _run(
 ) -> None:
     """`whole` has the size, square and overlap of all the rows together."""
     weights, squares, overlaps, affinities, spreads = per_row
+    lane, width = np.intp(0), np.intp(LANES)  # as literals they would compile `products` anew
     for stage in range(first_stage, last_stage):
         number = max(stage - FILL, 0)
         for row in range(first, last):
@@ -113,14 +114,14 @@ def _run(
                 cross = (2 * affinities[row] - weights[row] * whole[1] / whole[0]) / whole[0]
                 spreads[row] = max(squares[row] / weights[row] - cross, 0.0)
             elif stage == CUT:
-                heights = products(table, 0, LANES, columns, values, start, stop)
+                heights = products(table, lane, width, columns, values, start, stop)
                 sides[0, row] = like(figures, heights) > load(figures, _LEVEL) * weights[row]
             elif stage == FILL:
                 _add(table, where(sides[0, row], 1.0, -1.0), columns, values, start, stop)
                 in_a = where(sides[0, row], 1.0, 0.0)
                 _tally(figures, in_a, 1.0 - in_a, weights[row], overlaps[row])
             else:
-                lead = products(table, 0, LANES, columns, values, start, stop)
+                lead = products(table, lane, width, columns, values, start, stop)
                 before = sides[number - 1, row]
                 moving = _offer(figures, goal, before, like(figures, lead), row, per_row)
                 sides[number, row] = before ^ moving

@@ -1,5 +1,6 @@
 """CLUTO's matrix, label and clustering files."""
 
+import codecs
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,7 @@ COLUMN_LIMIT = 20_000_000
 
 def read_cluto(path: Path) -> Table:
     """Read a sparse or dense matrix, with the label files that lie beside it."""
-    data = _text(path).encode()
+    data = _bytes(path)
     body = data.find(b"\n") + 1 or len(data)
     header = data[: min(body, 200)].split()
     if len(header) not in (2, 3) or not all(word.isdigit() for word in header):
@@ -94,7 +95,10 @@ def _labels(matrix: Path, suffix: str, count: int, what: str) -> list[str] | Non
     path = matrix.with_name(f"{matrix.name}.{suffix}")
     if not path.exists():
         return None
-    lines = [line.strip() for line in _text(path).removesuffix("\n").split("\n")]
+    lines = [
+        line.strip()
+        for line in _bytes(path).decode(errors="replace").removesuffix("\n").split("\n")
+    ]
     if len(lines) < count or any(lines[count:]):
         raise InputError(
             f"{path.name} has {len(lines):,} lines for {count:,} {what}. "
@@ -103,9 +107,9 @@ def _labels(matrix: Path, suffix: str, count: int, what: str) -> list[str] | Non
     return lines[:count]
 
 
-def _text(path: Path) -> str:
+def _bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes().decode("utf-8-sig", errors="replace")
+        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"{path.name} cannot be read: {error.strerror}.") from error
 

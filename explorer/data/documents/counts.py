@@ -22,7 +22,9 @@ def stack_rows(parts: list[tuple[Ints, Ints, Floats]], width: int) -> Matrix:
 
     total = sum(len(values) for _, _, values in parts)
     bounds = np.zeros(sum(len(sizes) for sizes, _, _ in parts) + 1, np.int32)
-    columns, values = np.empty(total, np.int32), np.empty(total)
+    # Counts, as most values are, lose nothing in half the room.
+    kind = np.float32 if all(map(_are_counts, parts)) else np.float64
+    columns, values = np.empty(total, np.int32), np.empty(total, kind)
     places = np.zeros(width, np.int32)
     row = 0
     parts.reverse()
@@ -33,6 +35,11 @@ def stack_rows(parts: list[tuple[Ints, Ints, Floats]], width: int) -> Matrix:
         row += len(part[0])
     used = bounds[-1]
     return csr_array((values[:used], columns[:used], bounds), shape=(row, width))
+
+
+def _are_counts(part: tuple[Ints, Ints, Floats]) -> bool:
+    checkpoint()
+    return np.array_equal(np.clip(part[2], 0, 1 << 24).round(), part[2])
 
 
 @njit(nogil=True, cache=True)

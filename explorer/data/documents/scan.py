@@ -30,7 +30,9 @@ class Fields:
 
     def texts(self, fields: Ints) -> list[str]:
         spans = zip(self.starts[fields].tolist(), self.stops[fields].tolist(), strict=True)
-        return [self.data[self.offset + a : self.offset + b].decode() for a, b in spans]
+        return [
+            self.data[self.offset + a : self.offset + b].decode(errors="replace") for a, b in spans
+        ]
 
     def quoted(self, field: int) -> str:
         (text,) = self.texts(np.array([field]))
