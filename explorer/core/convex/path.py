@@ -23,6 +23,7 @@ CLOSER_LOOKS = (4, 3, 1)  # how many gaps are halved in each round
 ROUGH_GAP = 1e-3
 TIED = 0.01  # a difference in score that says nothing between widths of one count
 PATIENCE = 40  # the widths that a search for a count may add
+THRIFT, THRIFT_PER_COLUMN = 0.2, 0.03
 CONFIRMATIONS = 3
 CONFIRMED_ROWS = (25_000, 5_000)  # narrow and wide tables whose choice is checked on all rows
 SEARCHED_ROWS = 50_000  # a wide table with more takes too long to search for a count on
@@ -34,6 +35,7 @@ class PathPoint:
     clusters: int
     score: float  # per row, higher is better; -inf where there are too many clusters to score
     step: ConvexStep
+    entropy: float  # of the clusters' shares
     joined: bool  # refining joined some modes
     crowded: bool  # so many modes that no smaller width is worth choosing
 
@@ -46,10 +48,11 @@ class WidthPath:
 
     def __init__(self, problem: ConvexProblem, *, refine: bool = True) -> None:
         self._problem, self._refine = problem, refine
+        self._columns = problem.points.shape[1]
         self._solved: Rungs = {}
         self._solved_in_full: Rungs = {}
         self._chosen: PathPoint | None = None
-        self._rows = PREVIEW_ROWS * (2 if problem.points.shape[1] <= NARROW else 1)
+        self._rows = PREVIEW_ROWS * (2 if self._columns <= NARROW else 1)
         self.sampled = len(problem.points) > 1.25 * self._rows
 
     @property
@@ -71,8 +74,8 @@ class WidthPath:
         """Find the width whose clusters score best."""
         seen = yield from self._descend()
         for looks in CLOSER_LOOKS:
-            yield from self._visit(_unsettled(seen)[:looks], seen)
-        rung = _ranked(seen)[0]
+            yield from self._visit(_unsettled(seen, self._columns)[:looks], seen)
+        rung = _ranked(seen, self._columns)[0]
         rows, columns = self._problem.points.shape
         if rows <= CONFIRMED_ROWS[columns > NARROW]:
             # All rows may gain or lose a mode at this width. If so, a neighbour may serve better.
@@ -85,12 +88,12 @@ class WidthPath:
                 if rung < 0 or rung in seen:
                     break
                 yield from self._visit([rung], seen, in_full=True)
-        self._chosen = seen[_ranked(seen)[0]]
+        self._chosen = seen[_ranked(seen, self._columns)[0]]
         return self._chosen
 
     def best(self, count: int = 3) -> list[PathPoint]:
         """The best widths so far, one for each cluster count, led by the chosen one."""
-        ranked = [self._solved[rung] for rung in _ranked(self._solved)]
+        ranked = [self._solved[rung] for rung in _ranked(self._solved, self._columns)]
         ranked = [point for point in ranked if point.score > -math.inf]
         if chosen := self._chosen:
             ranked = [chosen, *(point for point in ranked if point.clusters != chosen.clusters)]
@@ -154,7 +157,7 @@ class WidthPath:
             elif (rung := _between(k, counts)) in counts:
                 break
             yield from self._visit([rung], seen, in_full)
-        return min(_ranked(seen), key=lambda rung: abs(seen[rung].clusters - k))
+        return min(_ranked(seen, self._columns), key=lambda rung: abs(seen[rung].clusters - k))
 
     def _visit(self, rungs: Iterable[int], seen: Rungs, in_full: bool = False) -> Iterator[None]:
         known = self._solved_in_full if in_full else self._solved
@@ -177,22 +180,38 @@ class WidthPath:
         fit = shape_groups(problem, grouping, refine=self._refine)
         crowded = grouping.clusters > 12 + rows / 14 or grouping.modes > 2 + 0.4 * rows
         if fit is None:
-            return PathPoint(s, grouping.clusters, -math.inf, step, False, True)
+            return PathPoint(s, grouping.clusters, -math.inf, step, 0.0, False, True)
         clusters = len(fit.scatters) if self._refine else grouping.clusters
-        return PathPoint(s, clusters, fit.score, step, clusters < grouping.clusters, crowded)
+        joined = clusters < grouping.clusters
+        return PathPoint(s, clusters, fit.score, step, fit.entropy, joined, crowded)
 
 
-def _ranked(rungs: Rungs) -> list[int]:
+def _merits(rungs: Rungs, columns: int) -> dict[int, float]:
+    """The scores, less a price on detail where the main structure is strong.
+
+    Real clusters are never quite ellipsoids, so cutting them up always gains a little. A cut must
+    gain a fair share of what the best partition gains for each nat of its labels.
+    """
+    top, widest = max(rungs.values(), key=lambda point: point.score), rungs[min(rungs)]
+    price = 0.0
+    if top.entropy > widest.entropy and widest.score > -math.inf:
+        rate = (top.score - widest.score) / (top.entropy - widest.entropy)
+        price = min(THRIFT * rate, THRIFT_PER_COLUMN * (columns - 1))
+    return {rung: point.score - price * point.entropy for rung, point in rungs.items()}
+
+
+def _ranked(rungs: Rungs, columns: int) -> list[int]:
     """A width for each cluster count, best first.
 
     Where widths of one count tie, one well inside the widest run is likeliest to hold on all rows.
     """
+    merits = _merits(rungs, columns) if rungs else {}
     tops: dict[int, float] = {}
-    for point in rungs.values():
-        tops[point.clusters] = max(point.score, tops.get(point.clusters, -math.inf))
+    for rung, point in rungs.items():
+        tops[point.clusters] = max(merits[rung], tops.get(point.clusters, -math.inf))
     leaders: dict[int, int] = {}
     for count, run in groupby(sorted(rungs), key=lambda rung: rungs[rung].clusters):
-        tied = [rung for rung in run if rungs[rung].score >= tops[count] - TIED]
+        tied = [rung for rung in run if merits[rung] >= tops[count] - TIED]
         tied = [rung for rung in tied if not rungs[rung].joined] or tied
         if tied and count not in leaders:
             middle = max((tied[0] + tied[-1]) / 2, tied[-1] - OCTAVE)
@@ -200,15 +219,16 @@ def _ranked(rungs: Rungs) -> list[int]:
     return sorted(leaders.values(), key=lambda rung: -tops[rungs[rung].clusters])
 
 
-def _unsettled(seen: Rungs) -> list[int]:
+def _unsettled(seen: Rungs, columns: int) -> list[int]:
     """The midpoints of the gaps in which a better partition may hide, the likeliest first."""
-    top = max(point.score for point in seen.values())
-    hopeless = top - TIED - (top - seen[0].score) / 5
+    merits = _merits(seen, columns)
+    top = max(merits.values())
+    hopeless = top - TIED - (top - merits[0]) / 5
     gaps = []
     for upper, lower in pairwise(sorted(seen)):
-        worse, better = sorted((seen[upper].score, seen[lower].score))
+        worse, better = sorted((merits[upper], merits[lower]))
         jump = abs(seen[upper].clusters - seen[lower].clusters)
-        if jump and better >= hopeless and lower - upper > (FINE if jump == 1 else FINE // 2):
+        if jump and better > hopeless and lower - upper > (FINE if jump == 1 else FINE // 2):
             gaps.append((round((top - better) / TIED), -worse, (upper + lower) // 2))
     return [rung for _, _, rung in sorted(gaps)]
 

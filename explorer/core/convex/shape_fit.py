@@ -52,12 +52,17 @@ class ShapeFit:
         blurs = ((whiteners @ self.sample.floor) * whiteners).sum(axis=(1, 2, 3))
         return float((value - self.moments.sizes @ blurs / 2) / weights.sum())
 
+    @property
+    def entropy(self) -> float:
+        """Of the clusters' shares."""
+        shares = self.moments.sizes / self.moments.sizes.sum() + 1e-300
+        return float(-shares @ np.log(shares))
+
     @cached_property
     def score(self) -> float:
         """The likelihood less what the labels and parameters cost, per row; higher is better."""
         sizes = self.moments.sizes + 1e-9
         total = sizes.sum()
-        entropy = -sizes @ np.log(sizes / total)
         # A small group is oversampled, and pays for its parameters only in proportion.
         drawn = np.bincount(self.verdict.labels, minlength=len(sizes)) / len(self.verdict.labels)
         charges = np.minimum(1, sizes / (drawn * total + 1e-9))
@@ -65,8 +70,8 @@ class ShapeFit:
         parameters = charges @ (self.pooling.occam_factors + each) + JOIN_COST * each * self.joins
         # In a tiny table each mean also uses up a large share of the rows.
         parameters /= max(1 - charges.sum() / total, 0.25)
-        costs = DOUBT_COST * self.doubts.sum() + LABEL_COST * entropy + parameters
-        return self.likelihood - float(costs / total)
+        costs = DOUBT_COST * self.doubts.sum() + parameters
+        return self.likelihood - LABEL_COST * self.entropy - float(costs / total)
 
 
 @dataclass(frozen=True, eq=False)
