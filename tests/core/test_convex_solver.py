@@ -82,8 +82,7 @@ def test_each_route_is_certified(rows, columns, s):
 def test_tables_too_large_for_a_stored_kernel_or_hessian(monkeypatch, columns):
     monkeypatch.setattr(factored, "MOST_STORED", 10)
     monkeypatch.setattr(factored, "ENTRY_RANGE", (100_000, 100_000))
-    monkeypatch.setattr(hessian, "MOST_ENTRIES", 10)
-    monkeypatch.setattr(hessian, "MOST_NARROW_ENTRIES", 10)
+    monkeypatch.setattr(hessian, "ENTRY_CEILING", 10)
     certified(blobs(1600, columns), 0.003 * columns)
 
 

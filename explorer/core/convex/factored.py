@@ -16,7 +16,7 @@ from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
-MOST_STORED = 10_000_000  # entries of a whole kernel
+MOST_STORED = 8_000_000  # entries of a whole kernel
 LEAST_SHARE = 2e-4
 ENTRIES_PER_ROW = 300
 ENTRY_RANGE = 8_000_000, 30_000_000

@@ -18,8 +18,10 @@ from explorer.parallel import blocks
 
 BLOCK_VARIABLES = 160
 MOST_NEIGHBOURS = 600  # variables near the average row
-MOST_ENTRIES = 16_000_000
-MOST_NARROW_ENTRIES = 64_000_000  # with few columns, the factored form converges slowly
+# The blocks' budget. It is higher with few columns, where the factored form converges slowly.
+SPARE_ENTRIES, SPARE_NARROW_ENTRIES = 3_000_000, 16_000_000
+ENTRIES_PER_ROW = 150
+ENTRY_CEILING = 64_000_000
 NEGLIGIBLE = 1e-11  # a correlation
 
 
@@ -57,12 +59,14 @@ def explicit_hessian(
     few = (sizes(variables.spans) <= BLOCK_VARIABLES) & (rows <= max(3000, len(roots) // 16))
     regions = tree.largest(few | (rows <= tree.leaf_rows))
     regions = regions[rows[regions] > 0]
+    spare = SPARE_ENTRIES if tree.points.shape[1] > NARROW else SPARE_NARROW_ENTRIES
+    budget = min(spare + ENTRIES_PER_ROW * len(tree.points), ENTRY_CEILING)
     found, members, entries = np.empty(count, np.int64), [], 0
     for box in tree.boxes[regions]:
         checkpoint()
         members.append(found[: find_near(tree.nodes, variables, box, depth / scale, found)].copy())
         entries += len(members[-1]) ** 2
-        if entries > (MOST_ENTRIES if tree.points.shape[1] > NARROW else MOST_NARROW_ENTRIES):
+        if entries > budget:
             return None
     widths = np.array([len(near) for near in members])
     if (rows[regions] @ widths**2.0) > MOST_NEIGHBOURS * (rows[regions] @ widths) + 1e8:
