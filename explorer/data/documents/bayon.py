@@ -70,7 +70,9 @@ class _Block(NamedTuple):
     ids: list[str]
     sizes: Ints
     hashes: Ints
-    key_spans: Ints  # 2 x keys, in the file's bytes
+    offset: int  # of the block in the file's bytes
+    starts: Ints  # per key, from `offset`
+    stops: Ints
     values: Floats
 
 
@@ -90,7 +92,10 @@ def read_bayon(text: str, name: str) -> Table:
         checkpoint()
         block = blocks.pop(0)
         codes, firsts = vocabulary.encode(block.hashes)
-        starts, stops = block.key_spans[:, firsts].tolist()
+        starts, stops = (
+            (ends[firsts].astype(int) + block.offset).tolist()
+            for ends in (block.starts, block.stops)
+        )
         names += [data[start:stop].decode() for start, stop in zip(starts, stops, strict=True)]
         ids += block.ids
         parts.append((block.sizes, codes, block.values))
@@ -101,6 +106,7 @@ def read_bayon(text: str, name: str) -> Table:
 
 
 def _read_block(name: str, fields: "Fields") -> _Block:
+    from explorer.data.documents.counts import compact
     from explorer.data.documents.scan import hash_fields
 
     sizes = np.diff(fields.bounds)
@@ -115,11 +121,11 @@ def _read_block(name: str, fields: "Fields") -> _Block:
         or np.isnan(values).any()
     ):
         raise _first_fault(name, fields)
-    spans = np.stack([fields.starts[pairs[::2]], fields.stops[pairs[::2]]]).astype(np.int64)
-    spans += fields.offset
+    starts, stops = fields.starts[pairs[::2]], fields.stops[pairs[::2]]
     hashes = np.empty(len(values), np.uint64)
-    hash_fields(np.frombuffer(fields.data, np.uint8), spans[0], spans[1], hashes)
-    return _Block(fields.texts(heads), sizes[sizes > 0] // 2, hashes, spans, values)
+    hash_fields(np.frombuffer(fields.data, np.uint8, offset=fields.offset), starts, stops, hashes)
+    ids, counts = fields.texts(heads), sizes[sizes > 0] // 2
+    return _Block(ids, counts, hashes, fields.offset, starts, stops, compact(values))
 
 
 def _first_fault(name: str, fields: "Fields") -> InputError:

@@ -10,7 +10,7 @@ import polars as pl
 
 from explorer.arrays import Floats, Ints
 from explorer.data.atomic import atomic_write
-from explorer.data.documents.counts import document_table, stack_rows
+from explorer.data.documents.counts import compact, document_table, stack_rows
 from explorer.data.documents.scan import Fields, map_blocks
 from explorer.data.table import Table, Terms
 from explorer.errors import InputError
@@ -72,7 +72,7 @@ def _sparse_lines(name: str, columns: int, fields: Fields) -> tuple[Ints, Ints, 
     for field in 2 * np.flatnonzero(indices != given)[:1]:
         problem = f"there is no column {fields.quoted(field)}. Number them from 1 to {columns}."
         raise fields.error(name, fields.line_of(field), problem)
-    return sizes // 2, indices - 1, fields.numbers[1::2].copy()
+    return sizes // 2, indices - 1, compact(fields.numbers[1::2])
 
 
 def _dense_lines(name: str, columns: int, fields: Fields) -> tuple[Ints, Ints, Floats]:
@@ -82,7 +82,7 @@ def _dense_lines(name: str, columns: int, fields: Fields) -> tuple[Ints, Ints, F
         problem = f"it has {sizes[line]} values. Give each row the {columns} that line 1 promises."
         raise fields.error(name, line, problem)
     indices = np.arange(len(fields.numbers), dtype=np.int32) % columns
-    return sizes[sizes > 0], indices, fields.numbers.copy()
+    return sizes[sizes > 0], indices, compact(fields.numbers)
 
 
 def _require_numbers(name: str, fields: Fields) -> None:

@@ -22,24 +22,25 @@ def stack_rows(parts: list[tuple[Ints, Ints, Floats]], width: int) -> Matrix:
 
     total = sum(len(values) for _, _, values in parts)
     bounds = np.zeros(sum(len(sizes) for sizes, _, _ in parts) + 1, np.int32)
-    # Counts, as most values are, lose nothing in half the room.
-    kind = np.float32 if all(map(_are_counts, parts)) else np.float64
+    kind = np.result_type(np.float32, *{values.dtype for _, _, values in parts})
     columns, values = np.empty(total, np.int32), np.empty(total, kind)
     places = np.zeros(width, np.int32)
     row = 0
     parts.reverse()
     while parts:
         checkpoint()
-        part = parts.pop()
-        _append(part[0].astype(np.int32), part[1], part[2], bounds[row:], columns, values, places)
-        row += len(part[0])
+        sizes, given_columns, given = parts.pop()
+        sizes, given = sizes.astype(np.int32), given.astype(kind, copy=False)
+        _append(sizes, given_columns, given, bounds[row:], columns, values, places)
+        row += len(sizes)
     used = bounds[-1]
     return csr_array((values[:used], columns[:used], bounds), shape=(row, width))
 
 
-def _are_counts(part: tuple[Ints, Ints, Floats]) -> bool:
-    checkpoint()
-    return np.array_equal(np.clip(part[2], 0, 1 << 24).round(), part[2])
+def compact(values: Floats) -> Floats:
+    """A copy of the values. Counts, as they mostly are, lose nothing in half the room."""
+    counts = np.array_equal(np.clip(values, 0, 1 << 24).round(), values)
+    return values.astype(np.float32 if counts else np.float64)
 
 
 @njit(nogil=True, cache=True)
