@@ -49,7 +49,8 @@ def public_sets():
 
 def silhouette_search(table, counts=range(2, 56)):
     """The peer, at its quickest: one start of k-means for each k."""
-    fits = (KMeans(k, random_state=0).fit_predict(table) for k in counts if k < len(table))
+    distinct = len(np.unique(table, axis=0))
+    fits = (KMeans(k, random_state=0).fit_predict(table) for k in counts if k < distinct)
     return max(fits, key=partial(silhouette_score, table))
 
 
