@@ -46,7 +46,17 @@ GOOD = "a 日本 1 今日 3 高校 2/b 日本 2 数学 1/c 今日 1 高校 1 国
 )
 def test_bayon_files_are_recognised(text):
     assert looks_like_bayon(tabbed(text))
-    assert looks_like_bayon(tabbed(text).replace("\n", "\r\n"))
+    for ending in ("\r\n", "\r"):
+        saved = tabbed(text).replace("\n", ending)
+        assert looks_like_bayon(saved)
+        assert read_bayon(saved, "f").row_count == text.count("/") + 1
+
+
+def test_decimal_commas_throughout_are_named():
+    text = tabbed("a x 1,5 y 2/b y 0,5/c z 3,25 x 1")
+    assert looks_like_bayon(text)
+    with pytest.raises(InputError, match="line 1: the value '1,5'"):
+        read_bayon(text, "f")
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def _table_of(centroids: Matrix, lanes: int, *, indexed: bool) -> tuple[Floats, 
         places = np.where(common, np.cumsum(common) - 1, -1)
         starts = np.append(0, np.cumsum(frequencies * ~common))
         index = places, starts, np.empty(starts[-1], np.int32), np.empty(starts[-1])
-    table = new_table(np.count_nonzero(common) * lanes, float)
+    table = new_table(int(common.sum()) * lanes, float)
     ends, (bounds, values) = index[1].copy(), flat(centroids)
     columns = centroids.indices.astype(np.int32, copy=False)
     for span in spans(count, len(values), 4):

@@ -44,7 +44,8 @@ def leaf_order(births: Sequence[Birth]) -> list[Hashable]:
     children: dict[Hashable, list[Hashable]] = {}
     for birth in births:
         children.setdefault(birth.parent, []).append(birth.child)
-    order, waiting = [], [0]
+    order: list[Hashable] = []
+    waiting: list[Hashable] = [0]
     while waiting:
         order.append(name := waiting.pop())
         waiting += children.get(name, [])

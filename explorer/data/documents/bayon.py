@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 CENTROID_TERMS = 50
 # No ordinary table alternates a word and a number this many times.
 _TELLING_PAIRS = 4
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# Wider than what is read, so that a quoted value or a decimal comma has its line named.
+_NUMBER = re.compile(r'"?[-+]?\.?\d[\d.,\s]*([eE][-+]?\d+)?"?')
 _BREAKS = str.maketrans("\t\r\n", "   ")
 
 
@@ -31,7 +32,9 @@ def looks_like_bayon(text: str) -> bool:
     A table can have that shape too. It is told by a header, or by columns that are all there in
     every line and each keep to their own words. A few malformed lines do not change the answer.
     """
-    raw = [line.rstrip("\r").split("\t") for line in text.split("\n")[:200] if line.strip()]
+    raw = [
+        line.split("\t") for line in re.split("[\r\n]+", text, maxsplit=200)[:200] if line.strip()
+    ]
     lines = [[cell.strip() for cell in "\t".join(line).rstrip().split("\t")] for line in raw]
     lines = [line for line in lines if len(line) > 1]
     keys = [line[1::2] for line in lines if _is_paired(line)]
@@ -82,7 +85,7 @@ def read_bayon(text: str, name: str) -> Table:
     from explorer.data.documents.counts import document_table, stack_rows
     from explorer.data.documents.scan import Vocabulary, map_blocks
 
-    data = text.encode()
+    data = (text if "\n" in text else text.replace("\r", "\n")).encode()
     blocks = map_blocks(partial(_read_block, name), data, 0, tabbed=True)
     vocabulary = Vocabulary()
     ids: list[str] = []
