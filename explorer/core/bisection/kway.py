@@ -32,6 +32,7 @@ from explorer.parallel import blocks, parallel_map
 
 _SHARED_WORK = 1 << 19
 _CLOSE = 0.15  # the share of rows that count as near a border
+_MANY = 3000  # beyond so many, their number follows that of the rows that would move
 _VISITS = 4
 _LAST_HEAT = 0.12
 _SURVEY_EVERY = 12
@@ -114,7 +115,7 @@ class Partition:
         """
         rows = len(self.rows)
         if restless := self._survey():
-            edge = min(rows - 1, int(_CLOSE * rows) + 2 * restless)
+            edge = min(rows - 1, min(int(_CLOSE * rows), _MANY + 4 * restless) + 2 * restless)
             close = np.flatnonzero(self._margins <= np.partition(self._margins, edge)[edge])
             for _ in range(_VISITS):
                 if self._visit(close, self._strict) <= enough * rows:

@@ -18,7 +18,7 @@ from explorer.monitor import finish
 
 GROUP = 32
 _EPOCHS = {1: 0, 2: 2, 3: 8}
-_FINE = 5e-5  # a pass that finds no more than this share of the rows to move is the last
+_FINE = 1e-4  # a pass that finds no more than this share of the rows to move is the last
 _PASSES = 40
 _GROUP_PASSES = 3
 

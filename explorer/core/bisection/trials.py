@@ -101,7 +101,8 @@ def _run(
     weights, squares, overlaps, affinities, spreads = per_row
     lane, width = np.intp(0), np.intp(LANES)  # as literals they would compile `products` anew
     for stage in range(first_stage, last_stage):
-        number = max(stage - FILL, 0)
+        number, inverse = max(stage - FILL, 0), 1 / whole[0]
+        mean_square = whole[1] * inverse * inverse
         for row in range(first, last):
             start, stop = extents[row, 0], extents[row, 1]
             if stage == ADD_UP:
@@ -111,7 +112,7 @@ def _run(
                 whole[2] += overlaps[row]
             elif stage == SEED:
                 affinities[row] = dot(total, columns, values, start, stop)
-                cross = (2 * affinities[row] - weights[row] * whole[1] / whole[0]) / whole[0]
+                cross = 2 * inverse * affinities[row] - weights[row] * mean_square
                 spreads[row] = max(squares[row] / weights[row] - cross, 0.0)
             elif stage == CUT:
                 heights = products(table, lane, width, columns, values, start, stop)
