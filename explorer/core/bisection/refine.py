@@ -1,5 +1,6 @@
 """Improve the tree's clusters once their number is fixed."""
 
+import math
 from collections.abc import Generator, Hashable
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -18,6 +19,7 @@ from explorer.monitor import finish
 
 GROUP = 32
 _EPOCHS = {1: 0, 2: 2, 3: 8}
+_AGREED = 2e-5  # chains that end so close have found the same optimum
 _FINE = 1e-4  # a pass that finds no more than this share of the rows to move is the last
 _PASSES = 40
 _GROUP_PASSES = 3
@@ -106,6 +108,9 @@ def _search(
         if winner is not best:
             best = winner
             yield _clusters(best)
+        merits = [merit for merit, _ in found]
+        if effort == 2 and chains > 1 and math.isclose(min(merits), max(merits), rel_tol=_AGREED):
+            break
     for _ in range(passes):
         settled = best.partition.sweep(_FINE)
         yield _clusters(best)
