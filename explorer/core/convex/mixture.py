@@ -21,7 +21,9 @@ CHUNK = 16  # sites measured at once
 REACH = 16.0  # a site under exp(-REACH) of the strongest is passed over
 SAME_MODE = 0.2  # in units of s
 SETTLED = 1e-4  # a mean shift shorter than this many s ends a climb
-CLIMB_ROUNDS = (1, 2, 8, 32, 64, 256)  # steps; climbers that have met are joined between rounds
+SETTLED_ON_PEAK = 0.03
+# Steps; climbers that have met are joined between rounds.
+CLIMB_ROUNDS = (2, 1, 1, 1, 2, 4, 8, 32, 64, 256)
 BLOCK_WORK = 20_000_000
 NOWHERE = 1e306  # the handicap of padding
 
@@ -255,7 +257,8 @@ def _climb(
                 length, along = length + shift * shift, along + shift * shifts[column]
                 shifts[column] = shift
             length = math.sqrt(length)
-            if length <= SETTLED * s:
+            # `whole` is in units of the strongest site, whose own peak is never flat.
+            if length <= (SETTLED_ON_PEAK if whole < 1.2 else SETTLED) * s:
                 settled[row] = True
                 break
             # Mean shift crawls on flat ground, so lengthen the stride while it keeps its heading.
