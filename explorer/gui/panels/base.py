@@ -47,6 +47,7 @@ class ResultPanel(QWidget):
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self._start)
         session.clustering.changed.connect(self._result_changed)
+        session.table_changed.connect(self.forget)
 
     @property
     def ready(self) -> bool:
@@ -70,6 +71,9 @@ class ResultPanel(QWidget):
 
     def present(self, result: Result, answer: Any) -> None:
         raise NotImplementedError
+
+    def forget(self) -> None:
+        """Let go of the last file, which a hidden view would otherwise keep in memory."""
 
     def refresh(self) -> None:
         if self._outdated():

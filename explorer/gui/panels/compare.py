@@ -99,6 +99,11 @@ class ComparePanel(ResultPanel):
         self.moved.setEnabled(len(found.moved) > 0)
         self._draw()
 
+    def forget(self) -> None:
+        self._shown = None
+        for scatter in self.maps:
+            scatter.show_scene(None)
+
     def _offer(self) -> None:
         pins = self.session.pins
         for choice in self.choices:

@@ -55,6 +55,9 @@ class ProfilePanel(ResultPanel):
         self._shown, self._opened = (result, *answer), set()
         self._write()
 
+    def forget(self) -> None:
+        self._shown = None
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange:

@@ -56,6 +56,10 @@ class QualityPanel(ResultPanel):
         self.silhouettes.show_silhouettes(result, answer)
         self._tabulate()
 
+    def forget(self) -> None:
+        self._shown = self._stability = None
+        self.list.show_rows([], 0)
+
     def _tested(self, fit: Fit, found: Stability) -> None:
         self._stability = fit, found
         self._tabulate()

@@ -1,6 +1,7 @@
 """The table's rows with their clusters: sortable, searchable and linked to the selection."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -58,11 +59,10 @@ class RowsPanel(ResultPanel):
         self.set_content(
             column(row(self.search, self.count, None, self.everything), self.list, margin=4)
         )
-        self._reset()
+        self.forget()
         header.sortIndicatorChanged.connect(self.refresh)
         self.search.textChanged.connect(self.refresh)
         self.list.picked.connect(self._picked)
-        session.table_changed.connect(self._reset)
         session.selection.changed.connect(self._selected)
 
     def inputs(self) -> tuple[object, str, int, bool]:
@@ -76,9 +76,10 @@ class RowsPanel(ResultPanel):
         )
 
     def work(self, result: Result) -> Work:
-        subset, (_, *order) = self.session.selection.subset(), self.inputs()
+        subset, (_, query, key, falling) = self.session.selection.subset(), self.inputs()
         among = subset.rows if subset else None
-        return lambda: (listed_rows(result, among, *order), row_memberships(result), bool(subset))  # type: ignore[arg-type]
+        order = partial(listed_rows, result, among, query, key, falling)
+        return lambda: (order(), row_memberships(result), bool(subset))
 
     def present(self, result: Result, answer: tuple[Ints, Floats, bool]) -> None:
         rows, memberships, filtered = answer
@@ -108,7 +109,8 @@ class RowsPanel(ResultPanel):
         self.count.setText(counted(len(rows), "selected row" if filtered else "row"))
         self.everything.setVisible(filtered)
 
-    def _reset(self) -> None:
+    def forget(self) -> None:
+        self.list.show_rows([], 0)
         self.search.clear()
         self.list.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
 

@@ -78,6 +78,9 @@ class TreePanel(ResultPanel):
                 self._items[node].setExpanded(True)
         self._follow()
 
+    def forget(self) -> None:
+        self._shown = None
+
     def _item(self, node: int) -> QTreeWidgetItem:
         assert self._shown is not None
         result, tree = self._shown

@@ -147,6 +147,7 @@ class Clustering(QObject):
             self.answered = True
             self.changed.emit()
         else:
+            self._halt()
             self._clear(explain(error))
 
     def _clear(self, problem: str) -> None:

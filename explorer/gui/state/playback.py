@@ -71,7 +71,8 @@ class Playback(QObject):
 
     def _go(self, position: int) -> None:
         last = len(self.frames) - 1
-        if last < 0 or (position >= last and not self._clustering.running):
+        outgoing = last < 0 or not self._clustering.answered
+        if outgoing or (position >= last and not self._clustering.running):
             self.to_end()
             return
         self.iteration = self.frames[max(0, min(position, last))].iteration
