@@ -81,6 +81,7 @@ def test_a_project_gives_its_run_again_and_takes_changes(run):
         ([BLOBS, "--encoding", "klingon"], "klingon"),
         ([BLOBS, "--export", "poem", "p"], "poem"),
         ([BLOBS, "-o", "no/such/folder.csv"], "folder.csv"),
+        ([BLOBS, "-o", "same.csv", "--export", "summary", "same.csv"], "named twice"),
         ([BLOBS, "--plot", "p.bmp"], ".bmp"),
     ],
 )

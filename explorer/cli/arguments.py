@@ -28,6 +28,7 @@ def window_parser() -> ArgumentParser:
 def run_parser() -> ArgumentParser:
     parser = _Parser(prog="cluster-explorer run", description="Cluster a file without a window.")
     parser.add_argument("file", type=Path, help="a table, documents or a project")
+    parser.add_argument("--fresh", action="store_true", help="ignore a project's saved settings")
     _add(parser.add_argument_group("reading"), flags.READING)
 
     columns = parser.add_argument_group("columns and rows")

@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ def _open(arguments: Namespace) -> Project:
 
 
 def _settings(arguments: Namespace, project: Project) -> Settings:
-    table, saved = project.table, project.settings
+    table, saved = project.table, Settings() if arguments.fresh else project.settings
     changes = _given(arguments, flags.CLUSTERING)
     if changes.get("s") and changes.get("k"):
         raise InputError("Give -s or -k, not both: each decides the number of clusters.")
@@ -108,10 +109,18 @@ def _check_outputs(arguments: Namespace, table: Table) -> None:
     for kind, _ in arguments.export:
         if kind not in EXPORTS:
             raise InputError(f"--export takes one of {', '.join(EXPORTS)}; not {kind!r}.")
-    paths = [arguments.report, arguments.plot, *(Path(path) for _, path in arguments.export)]
-    paths += [arguments.output] * (not arguments.overwrite_input)
-    for path in filter(None, paths):
+    if arguments.plot and arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot writes .png, .svg or .pdf, not {arguments.plot.name}.")
+    new, assigned = arguments.assign or (None, None)
+    if new and not new.is_file():
+        raise InputError(f"There is no file {new} to assign. Check its name and folder.")
+    paths = [arguments.report, arguments.plot, assigned, *(Path(p) for _, p in arguments.export)]
+    for path in filter(None, [*paths, None if arguments.overwrite_input else arguments.output]):
         refuse_input(path, table)
+    named = Counter(p.resolve() for p in [*paths, arguments.output, arguments.save, new] if p)
+    for path, count in named.items():
+        if count > 1:
+            raise InputError(f"{path.name} is named twice, so it would be lost. Use another name.")
 
 
 def _write(arguments: Namespace, project: Project, result: Result) -> None:
@@ -120,7 +129,7 @@ def _write(arguments: Namespace, project: Project, result: Result) -> None:
     for kind, path in arguments.export:
         EXPORTS[kind].write(result, Path(path))
     if arguments.assign:
-        table = read_table(arguments.assign[0])
+        table = read_table(arguments.assign[0], ReadOptions(decimal=result.table.asked.decimal))
         write_assigned(result, table, *assign_rows(result, table), arguments.assign[1])
     if arguments.save:
         save_project(project, arguments.save)

@@ -35,20 +35,26 @@ class Banner(QWidget):
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._remedy: Remedy | None = None
+        self._lasting = False
         self.remedy_button = button("Remedy", self._apply_remedy)
         self.setLayout(
             row((self.message, 1), self.remedy_button, button("Dismiss", self.hide), margin=6)
         )
         self.hide()
 
-    def say(self, message: str, remedy: Remedy | None = None) -> None:
-        self._remedy = remedy
+    def say(self, message: str, remedy: Remedy | None = None, lasting: bool = False) -> None:
+        self._remedy, self._lasting = remedy, lasting
         self.message.setText(message)
         self.remedy_button.setVisible(remedy is not None)
         if remedy:
             self.remedy_button.setText(remedy[0])
             self.remedy_button.setAccessibleName(remedy[0])
         self.show()
+
+    def move_on(self) -> None:
+        """The user has turned to another file, so a problem with the last one is past."""
+        if not self._lasting:
+            self.hide()
 
     def report(self, error: BaseException, remedy: Remedy | None = None) -> None:
         if not isinstance(error, Cancelled):

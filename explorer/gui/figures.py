@@ -24,6 +24,8 @@ from explorer.gui.plots.silhouette import SilhouettePlot
 LARGE, SMALL = (860, 540), (480, 320)
 REPORT_RATIO = 2
 
+Figure = tuple[str, QImage]  # with its caption
+
 
 def start_without_screen() -> None:
     if QApplication.instance() is None:
@@ -58,9 +60,7 @@ def map_figure(scene: Scene) -> Iterator[Plot]:
         yield plot
 
 
-def report_figures(
-    scene: Scene, result: Result, silhouettes: Silhouettes
-) -> Iterator[tuple[str, QImage]]:
+def report_figures(scene: Scene, result: Result, silhouettes: Silhouettes) -> Iterator[Figure]:
     with map_figure(scene) as plot:
         caption = f"The rows and their clusters. {scene.layout.projection.note}".strip()
         yield caption, plot_image(plot, REPORT_RATIO)
@@ -69,9 +69,10 @@ def report_figures(
         with _laid_out(bars, SMALL):
             bars.show_silhouettes(result, silhouettes)
             yield f"Silhouettes. {silhouettes.note}".strip(), plot_image(bars, REPORT_RATIO)
-    if len(iterations := result.history.get(history.ITERATION, ())) > 1:
+    iterations = result.history.get(history.ITERATION)
+    if iterations is not None and len(iterations) > 1:
         curves = Curves("Convergence")
         with _laid_out(curves, SMALL):
             curves.title_axes(bottom="iteration", left=result.fit.criterion_name)
-            curves.show_curves([Curve(iterations, result.history[history.CRITERION])])  # type: ignore[arg-type]
+            curves.show_curves([Curve(iterations, result.history[history.CRITERION])])
             yield "The criterion at each iteration.", plot_image(curves, REPORT_RATIO)

@@ -44,7 +44,9 @@ class MainWindow(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
 
         self.workers = Workers(self)
-        self.workers.failed.connect(self.banner.report)
+        self._closing = False
+        self.workers.failed.connect(self._fail)
+        self.workers.changed.connect(self._close_if_due)
         self._builder = QTimer(self, singleShot=True)
         self._builder.timeout.connect(self._build_a_little)
         self._building = self._build()
@@ -70,13 +72,26 @@ class MainWindow(QMainWindow):
         self.open(Path(files[0]))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace and not self.workspace.saver.may_leave(self.close):
+        self._closing = bool(self.workers.writes())
+        if self._closing:
+            self.statusBar().showMessage("Closing once the file is written…")
+        if self._closing or (self.workspace and not self.workspace.saver.may_leave(self.close)):
             event.ignore()
             return
         self._builder.stop()
         self.workers.close()
+        self.workers.wait(0)
         if self.workspace:
             self.workspace.shut()
+
+    def _close_if_due(self) -> None:
+        if self._closing and not self.workers.writes():
+            self.close()
+
+    def _fail(self, error: BaseException) -> None:
+        self._closing = False  # the user must hear of a file that was not written
+        self.statusBar().clearMessage()
+        self.banner.report(error)
 
     def _apply_theme(self) -> None:
         theme.apply(theme.system_is_dark() if self._dark is None else self._dark)

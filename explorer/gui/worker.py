@@ -10,6 +10,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
+from explorer.errors import InputError
 from explorer.monitor import Cancelled, watched
 
 # macOS gives a thread 512 KB, which OpenBLAS overflows.
@@ -121,32 +122,35 @@ class Workers(QObject):
             self.changed.emit()
 
     def cancel_shown(self) -> None:
-        """The user's Cancel: stop every job that shows its progress, and tell its owner."""
+        """The user's Cancel: stop the jobs whose progress shows, and tell their owners."""
         for job in self.shown():
+            if job.lane == "writing":
+                self.failed.emit(InputError(f"{job.title} was cancelled."))
             self.drop(job.key)
             if job.fail:
                 job.fail(Cancelled())
 
     def shown(self) -> list[Job]:
-        return [job for job in self._jobs.values() if job.title]
+        """Writes come to the fore only alone, so a Cancel meant for a run does not lose a file."""
+        writes = self.writes()
+        return [job for job in self._jobs.values() if job.title and job not in writes] or writes
 
-    def has(self, key: object) -> bool:
-        return key in self._jobs
+    def writes(self) -> list[Job]:
+        """The files that the user asked for and that are not written yet."""
+        return [job for job in self._jobs.values() if job.title and job.lane == "writing"]
 
     def busy(self, lane: str | None = None) -> bool:
         return any(lane in (None, job.lane) for job in self._jobs.values())
 
     def close(self) -> None:
-        """Cancel everything but the files that the user asked for, which are finished."""
         self._closed = True
-        for job in list(self._jobs.values()):
-            if job.lane != "writing" or not job.title:
-                self.drop(job.key)
+        for key in list(self._jobs):
+            self.drop(key)
         for lane in self._lanes.values():
             lane.jobs.put(None)
 
     def wait(self, milliseconds: int) -> bool:
-        """After `close`: whether the threads have ended. A write is always waited for."""
+        """After `close`: whether the threads have ended. A write always gets to tidy up."""
         self._lanes["writing"].wait()
         deadline = monotonic() + milliseconds / 1000
         return all(

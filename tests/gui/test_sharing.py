@@ -49,7 +49,10 @@ def test_names_survive_a_crash(launch, blobs, tmp_path):
     assert not launch().banner  # that copy's window is alive
     shutil.copy(next(folder.glob("[!.]*.clusters")), folder / "left.clusters")
 
+    (folder / ".cut-short.part.clusters").write_bytes(b"PK")
     second = launch()
+    second.open(blobs)
+    assert "not saved" in second.banner
     second.window.banner.remedy_button.click()
     second.settle()
     assert second.result.title(1) == "kept"
@@ -104,3 +107,33 @@ def test_new_rows_are_assigned_with_the_runs_scaling(opened, tmp_path):
     opened.choose_file(tmp_path / "new.csv")
     opened.choose_file(tmp_path / "assigned.csv")
     assert clusters_in(tmp_path / "assigned.csv") == [4, 1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the line is quoted for PowerShell")
+def test_a_command_copied_from_a_project_ignores_its_saved_width(opened, tmp_path, monkeypatch):
+    opened.session.set_width(3.0)
+    opened.settle()
+    opened.space.saver.write(tmp_path / "p.clusters")
+    opened.settle()
+    opened.open(tmp_path / "p.clusters")
+    opened.do("Choose automatically")
+    opened.do("Copy as command")
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(QGuiApplication.clipboard().text())[1:]) == 0
+    assert max(clusters_in(tmp_path / "clusters.csv")) == 4
+
+
+def test_cancelling_a_run_and_closing_both_let_an_export_finish(opened, tmp_path):
+    opened.space.exporter.write_report(opened.result, tmp_path / "report.html")
+    opened.session.set_width(0.02)
+    opened.window.workers.cancel_shown()
+    opened.window.close()
+    opened.wait(lambda: not opened.window.isVisible())
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_window_stays_open_to_tell_of_a_failed_write(opened, tmp_path):
+    opened.space.saver.write(tmp_path / "absent" / "p.clusters")
+    opened.window.close()
+    opened.settle()
+    assert opened.window.isVisible() and "p.clusters" in opened.banner

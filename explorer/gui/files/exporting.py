@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
+from time import sleep
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
 from explorer.analysis.command import command_for
 from explorer.analysis.pipeline import assign_rows
 from explorer.analysis.result import Result
-from explorer.analysis.trust import Silhouettes, Stability, silhouettes
+from explorer.analysis.trust import Stability, silhouettes
+from explorer.data.options import ReadOptions
 from explorer.data.read import read_table
-from explorer.gui.figures import report_figures, write_figure
+from explorer.gui.figures import Figure, report_figures, write_figure
 from explorer.gui.files.dialogs import ask, ask_to_open, ask_to_save
 from explorer.gui.files.saving import MESSAGE_MILLISECONDS, file_stem
 from explorer.gui.plots.base import Plot
 from explorer.gui.plots.printing import plot_bytes, plot_image, png_bytes
 from explorer.gui.plots.scene import Scene, lay_out
 from explorer.gui.state.session import Session
+from explorer.monitor import checkpoint
 from explorer.outputs.exports import EXPORTS, write_assigned, write_rows
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.report import write_report
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from explorer.gui.window import MainWindow
 
 Writer = Callable[[Result, Path], object]
+_NOTHING = "Nothing was written, because there are no clusters yet. Export again once there are."
 
 
 class Exporter:
@@ -57,7 +62,7 @@ class Exporter:
     def assign(self) -> None:
         def chosen(new: Path) -> None:
             def writer(result: Result, path: Path) -> None:
-                table = read_table(new)
+                table = read_table(new, ReadOptions(decimal=result.table.asked.decimal))
                 write_assigned(result, table, *assign_rows(result, table), path)
 
             self._offer(
@@ -77,8 +82,14 @@ class Exporter:
     def copy_command(self) -> None:
         result, project = self._session.clustering.result, self._session.project_path
         assert result is not None
-        file = result.table.path or project
-        if file and (line := command_for(result, str(file.resolve()))):
+        line = None
+        if source := result.table.path:
+            line = command_for(result, str(source.resolve()))
+        elif project:  # its table is read already, and its saved settings must not show through
+            held = replace(result, table=replace(result.table, asked=ReadOptions()))
+            line = command_for(held, str(project.resolve()))
+            line = line and f"{line} --fresh"
+        if line:
             QGuiApplication.clipboard().setText(line)
             self._tell("Copied the command")
         else:
@@ -111,30 +122,35 @@ class Exporter:
 
         if result := self._session.clustering.result:
             self.write(writer, result, path)
+        else:
+            self._window.banner.say(_NOTHING)
 
     def write_report(self, result: Result, path: Path) -> None:
-        def prepare() -> tuple[Scene, Silhouettes]:
-            layout = lay_out(result.table, result.features, result.space)
-            return Scene(layout, result), silhouettes(result)
+        stability, drawn = self._stability_of(result), SimpleQueue[Figure | None]()
 
-        def draw(prepared: tuple[Scene, Silhouettes]) -> None:
-            figures, images = report_figures(prepared[0], result, prepared[1]), []
+        def work() -> Iterator[Iterator[Figure] | None]:
+            """Only the GUI thread may draw, so it is asked for one figure at a time."""
+            scene = Scene(lay_out(result.table, result.features, result.space), result)
+            figures, pictures = report_figures(scene, result, silhouettes(result)), {}
+            while True:
+                yield figures
+                while drawn.empty():
+                    checkpoint()
+                    sleep(0.005)
+                if (figure := drawn.get()) is None:
+                    break
+                pictures[figure[0]] = png_bytes(figure[1])
+            write_report(result, path, pictures, command_for(result, result.table.name), stability)
+            yield None
 
-            def draw_next() -> None:
-                if figure := next(figures, None):
-                    images.append(figure)
-                    QTimer.singleShot(0, self._window, draw_next)
-                else:
-                    self.write(writer, result, path)
+        def receive(figures: Iterator[Figure] | None) -> None:
+            if figures:
+                drawn.put(next(figures, None))
+            else:
+                self._tell(f"Wrote {path.name}")
 
-            def writer(result: Result, path: Path) -> None:
-                pictures = {caption: png_bytes(image) for caption, image in images}
-                command = command_for(result, result.table.name)
-                write_report(result, path, pictures, command, self._stability_of(result))
-
-            draw_next()
-
-        self._session.workers.submit(object(), "slow", prepare, draw, title="Drawing the report")
+        title = f"Writing {path.name}"
+        self._session.workers.submit(object(), "writing", work, receive, title=title)
 
     def _offer(self, title: str, ending: str, suffix: str, write: Writer) -> None:
         """Ask where to write; and whether to, if the run has not finished by then."""
@@ -147,6 +163,8 @@ class Exporter:
             elif result := clustering.result:
                 question = "The clustering has not finished. Export the clusters as they stand?"
                 ask(self._window, question, {"Export them": partial(write, result, path)})
+            else:
+                self._window.banner.say(_NOTHING)
 
         ask_to_save(self._window, title, f"{file_stem(self._session)}-{ending}", suffix, chosen)
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
 
 from explorer.analysis.pipeline import Analysis
@@ -53,12 +54,12 @@ class Opener:
         self.read(Source(path), ReadOptions())
 
     def paste(self) -> None:
-        clipboard = QGuiApplication.clipboard().mimeData()
+        clipboard = QGuiApplication.clipboard().mimeData() or QMimeData()
         files = [url.toLocalFile() for url in clipboard.urls() if url.isLocalFile()]
         self.read(Source(Path(files[0])) if files else Source(text=clipboard.text()), ReadOptions())
 
     def read(self, source: Source, options: ReadOptions) -> None:
-        self._window.banner.hide()
+        self._window.banner.move_on()
         self._session.workers.submit(
             self,
             "reading",

@@ -45,11 +45,12 @@ class Recovery(QObject):
         session.edited.connect(self._timer.start)
         if self.orphans():
             message = "Cluster Explorer closed with names or pinned runs that were not saved."
-            window.banner.say(message, ("Restore them", self.restore))
+            window.banner.say(message, ("Restore them", self.restore), lasting=True)
 
     def orphans(self) -> list[Path]:
         """The copies whose windows are gone, oldest first."""
-        copies = (copy for copy in self._folder.glob(f"*{SUFFIX}") if _lock(copy).tryLock(0))
+        # A name with a leading dot is a write in progress, or one that the crash cut short.
+        copies = (copy for copy in self._folder.glob(f"[!.]*{SUFFIX}") if _lock(copy).tryLock(0))
         return sorted(copies, key=lambda copy: copy.stat().st_mtime)
 
     def restore(self) -> None:
@@ -57,7 +58,7 @@ class Recovery(QObject):
             self._opener.restore(orphan, partial(self._adopt, orphan))
 
     def discard(self) -> None:
-        for orphan in self.orphans():
+        for orphan in (*self.orphans(), *self._folder.glob(".*")):
             _remove(orphan)
 
     def close(self) -> None:

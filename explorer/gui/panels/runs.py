@@ -19,10 +19,10 @@ class RunsPanel(QWidget):
             button("Go back to it", self._restore, "Restore the selected run and its settings."),
             button("Remove", self._remove),
         ]
+        pin = button("Pin this run", session.pin, "Keep this result, to compare or return to.")
+        session.clustering.changed.connect(lambda: pin.setEnabled(bool(session.clustering.settled)))
         buttons = column(
-            button(
-                "Pin this run", session.pin, "Keep the current result, to compare or return to."
-            ),
+            pin,
             button("Compare", compare),
             *self._needing_one,
             None,

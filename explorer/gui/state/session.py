@@ -93,6 +93,7 @@ class Session(QObject):
         self.saved_work = self.work if saved else None
         self._done, self._undone, self._gesture = [], [], None
         self.clustering.reset(analysis)
+        self.workers.drop(self.selection)
         self.selection.clear()
         self.clustering.set_names(project.names)
         self.table_changed.emit()
@@ -207,6 +208,13 @@ class Session(QObject):
     def _return_to_shown(self) -> None:
         """After Cancel, the controls must describe the picture that stays."""
         if (result := self.clustering.result) and not self.clustering.answered:
-            settings = replace(result.settings, method=self.settings.method)
-            self.choices = replace(self.choices, settings=settings)
+            # The newest choices that made this picture; a default method stays a default.
+            made_it = (
+                choices
+                for choices in (*reversed(self._done), *reversed(self._undone))
+                if choices.settings in (result.settings, replace(result.settings, method=None))
+            )
+            earlier = next(made_it, Choices(result.settings))
+            self.choices = replace(earlier, names=self.choices.names)
             self.settings_changed.emit()
+            self.edited.emit()
