@@ -1,11 +1,16 @@
 """A result in a line of words, and as the command's JSON."""
 
 import math
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
 from explorer.data.wording import counted
+
+
+def _width(s: float | None, digits: int) -> str:
+    return f"{float(f'{s:.{digits}g}'):,.12g}"
 
 
 def certainty(result: Result) -> str:
@@ -16,7 +21,9 @@ def certainty(result: Result) -> str:
     if fit.preview:
         return "preview on representative rows"
     if fit.gap <= min(max(result.settings.tol, 1e-6), 1e-3):
-        return f"certified optimal to {max(fit.gap, 1e-12):.0e}".replace("e-0", "e-")
+        # Rounded up, since it is a bound.
+        bound = Context(prec=1, rounding=ROUND_CEILING).create_decimal(str(max(fit.gap, 1e-12)))
+        return f"certified optimal to {bound:e}"
     return f"not converged: gap {fit.gap:.1e}".replace("e-0", "e-")
 
 
@@ -24,7 +31,7 @@ def headline(result: Result) -> str:
     fit = result.fit
     parts = [counted(result.cluster_count, "cluster")]
     if fit.exemplars is not None:
-        parts += [counted(len(fit.exemplars), "exemplar"), f"s = {fit.s:.4g}", certainty(result)]
+        parts += [counted(len(fit.exemplars), "exemplar"), f"s = {_width(fit.s, 4)}", certainty(result)]
     elif math.isfinite(fit.criterion):
         parts.append(f"{fit.criterion_name} = {fit.criterion:,.6g}")
     if result.space.components:
@@ -43,7 +50,7 @@ def headline(result: Result) -> str:
 def run_title(result: Result) -> str:
     """A short name that tells runs apart."""
     assert result.settings.method is not None
-    width = f", s = {result.fit.s:.3g}" if result.fit.s is not None else ""
+    width = f", s = {_width(result.fit.s, 3)}" if result.fit.s is not None else ""
     method = METHODS[result.settings.method].title
     return f"{method}{width}: {counted(result.cluster_count, 'cluster')}"
 
