@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.isolated import Isolated
 from explorer.errors import InputError
+from explorer.isolated import Isolated
 
 SCIKIT_LEARN = Isolated("explorer.core.learners")
 

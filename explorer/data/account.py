@@ -37,7 +37,7 @@ def skipped_lines(
 ) -> tuple[SkippedLine, ...]:
     above = "above the header" if header.row is not None else "above the data"
     reasons = reasons | {
-        row: "units or subheadings" if row == header.units_row else above
+        row: "units or subheadings" if header.row is not None and row > header.row else above
         for row in range(header.start)
         if row != header.row and not blank[row]
     }

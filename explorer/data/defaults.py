@@ -16,9 +16,10 @@ from explorer.monitor import checkpoint
 # Each pattern is searched for in a name as `_words_of` spells it.
 _ID = (
     r"(?:^| )(?:id|uid|uuid|guid|code|zip|zipcode|postcode|phone|tel|fax|isbn|sku|fips)$|^id "
-    r"| (?:number|no|nr|cd)$|^(?:subject|participant|patient|respondent|rownames?|unnamed \d+)$"
+    r"|(?<!total)(?<!average)(?<!mean) (?:number|no|nr|cd)$"
+    r"|^(?:subject|participant|patient|respondent|rownames?|unnamed \d+|回答者|被験者)$"
     r"|^(?:row|user|cust|customer|client|order|item|product|student|patient|member|store)(?:id|no)$"
-    r"|(?:番号|コード|[^a-z](?:id|no|cd)|連番|通番|項番|電話)$|^[#№]$"
+    r"|(?:番号|コード|[^a-z](?:id|no|cd)|[連通項品型店枝]番|電話|[№〒])$|^#$"
 )
 # Names that a measurement could have too: NO is a gas, and an index may be of prices.
 _PERHAPS_ID = (
@@ -33,8 +34,8 @@ _CLASS = (
     r"^(?:category|group|type|segment|outcome|topic|genre|分類|区分|種別|カテゴリー?|グループ)$",
 )
 _CODED = (
-    r"^(?:sex|gender|region|prefecture|性別|都道府県|地域|組)$"
-    r"| (?:class|type|category|group)$|区分$"
+    r"^(?:[a-z]{1,2}\d+ )?(?:sex|gender|region|prefecture|occupation|地域|組)$"
+    r"| (?:class|type|category|group)$|(?:区分|性別|都道府県|職業|血液型|品質情報|現象なし情報)$"
 )
 _RESULT = (
     r"^(?:(?:input|original|previous|kmeans|k means) )?(?:clusters?|クラスター?(?:番号)?)"
@@ -46,9 +47,13 @@ _DATE_PARTS = {
     r"^(?:year|yr|年|年度)$": (0, 99),
     r"^(?:month|月|quarter|四半期|weekday|day of week|曜日)$": (0, 12),
     r"^(?:day|日|hour|時|week|週)$": (0, 53),
-    r"(?:^| )(?:date|datetime|timestamp)(?: |$)|(?:日付|日時|年月日?|[^/毎0-9]日)$": (2e4, 2e18),
+    r"(?:^| )(?:date|datetime|timestamp)(?: |$)|(?:日付|日時|年月日?|[^/毎0-9 ]日)$": (2e4, 2e18),
     r"(?:^| )(?:time|epoch|ts|at|created|updated)$|時刻$": (9e8, 2e18),
 }
+_CLOCK = (
+    r"^(?:t|time ?(?:stamp)?|elapsed(?: time)?|millis|micros|seconds?|(?:経過)?時間|時刻)"
+    r"(?: (?:[mun]?s|m?sec|seconds|min|h|秒|分))?$"
+)
 _MEASURE = (
     r"^[xyz]\d?$|(?:^| )(?:age|dose|temp|temperature|height|weight|score|value|count|size)(?: |$)"
     r"|年齢|身長|体重|得点"
@@ -79,7 +84,10 @@ def with_default_roles(
         if is_result or (after_result and re.search(_BESIDE_RESULT, name)):
             reason = "an earlier result"
         elif column.numbers is not None:
-            reason = _why_no_measurement(column.numbers, name, index == 0, labelled[index])
+            # R calls a column of row names X or ...1 when it reads its own file back.
+            from_r = column.name == "...1" or (column.name == "X" and "y" not in words)
+            named = labelled[index] and not (from_r and _rises(column.numbers))
+            reason = _why_no_measurement(column.numbers, name, index == 0, named)
         if reason:
             settled[index] = replace(column, role=Role.IGNORED, reason=reason)
 
@@ -101,8 +109,22 @@ def with_default_roles(
 
 def _words_of(name: str) -> str:
     """customerID and Customer_Id both become "customer id"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", fold(name))
-    return " ".join(re.findall(r"[^\W_]+|[#№/]", spaced.lower()))
+    # A legend such as (1=male, 2=female), or (number) as a unit, is no part of the name.
+    bare = re.sub(r"(?i)(?<=.)\((?:[^()]*\d[^()]*|number|no\.?)\)$", "", fold(name[:200]))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)
+    return " ".join(re.findall(r"[^\W_]+|[#№〒/]", spaced.lower()))
+
+
+def _rises(values: Floats) -> bool:
+    return bool(np.all(np.diff(values) > 0))
+
+
+def _ticks(values: Floats) -> bool:
+    """Whether nearly all steps are alike, as a logger's are and those of sorted times are not."""
+    steps = np.diff(values[:2000])
+    if len(steps) < 10 or (usual := np.median(steps)) <= 0:
+        return False
+    return bool(np.mean(np.abs(steps - usual) <= 0.25 * usual) >= 0.9)
 
 
 def _why_no_measurement(numbers: Floats, name: str, first: bool, labelled: bool) -> str:
@@ -115,6 +137,8 @@ def _why_no_measurement(numbers: Floats, name: str, first: bool, labelled: bool)
     for pattern, (least, most) in _DATE_PARTS.items():
         if least <= low and high <= most and (whole or least > 1e4) and re.search(pattern, name):
             return "a date, or part of one"
+    if re.search(_CLOCK, name) and _ticks(values):
+        return "the time of each reading"
     if name in ("id", "target", "label") and not whole:
         return "an identifier" if name == "id" else "named like a label"
     if whole and (reason := _why_a_code(values, name, first, labelled)):
@@ -133,11 +157,12 @@ def _why_a_code(values: Floats, name: str, first: bool, labelled: bool) -> str:
         return "named like a label"
     if re.search(_ID, name) or (first and name in ("no", "nr")):
         return "an identifier"
-    if re.search(_PERHAPS_ID, name) and (first or np.all(np.diff(values) > 0)) and distinct():
+    if re.search(_PERHAPS_ID, name) and (first or _rises(values)) and distinct():
         return "an identifier"
     if re.search(_CODED, name) and high - low < 100:
         return "codes for categories"
-    if first and not labelled and distinct():
+    # Joined pandas frames count from 0 again and again.
+    if first and not labelled and (distinct() or 4 * np.sum(np.diff(values) == 1) > 3 * count):
         return _ROW_NUMBERS
     if re.search(_MEASURE, name):
         return ""

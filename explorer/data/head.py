@@ -12,7 +12,19 @@ _JUDGED_COLUMNS = 100
 _UNIT_CELL = (
     rf"[(\[〔].*[)\]〕]|(?i:units?|単位).*|(?:{UNIT})(?:/.+)?|[-=:+ ]+|[a-z]{{1,4}}/[a-z]+"
     r"|(?i:(?:float|int)[0-9]*|double|integer|numeric|str|string|continuous|discrete)"
+    r'|(?i:deg(?:rees?)? ?[cf]?|m?v|volts?|meters?(?:/second)?|percent)|TS|RN|\{".*\}'
 )
+# What is written in place of a measurement.
+_EXCUSE = re.compile(
+    r"(?i)\(?(?:[<>≤≥≦≧]=? ?[0-9.]+|[0-9.]+(?:未満|以[上下])|err(?:or)?|time ?out|fail(?:ed)?"
+    r"|tb[acd]|absent|sick|pending|closed|offline|refused|declined|skipped|dn[fs]|not? [a-z]+|don't know"
+    r"|未(?:受験|提出|実施|定|集計|計測|検出)|不(?:参加|検出)|非(?:公[開表]|該当)|休[み業止店学場]"
+    r"|欠[勤場品]|(?:調査|準備|確認|集計|点検)中|対象外|測定不[能可]|エラー|故障|わからない)\)?"
+)
+
+
+def _form(cell: str) -> str:
+    return re.sub("[0-9]+", "0", fold(cell))
 
 
 class Head:
@@ -119,12 +131,33 @@ class Head:
         wide = self.filled[row] >= min(2, self.usual - 1) and 2 * words >= len(self.valued)
         return wide and words > values
 
+    def is_record(self, row: int) -> bool:
+        """Whether a row with words for its values is data all the same, and no line of names."""
+        values, words = self.tally(row)
+        cells = [fold(cell or "") for cell in self.rows[row]]
+        excuses = sum(bool(_EXCUSE.fullmatch(cells[column])) for column in self.valued)
+        if (values and not self.has_years(row)) or 2 * excuses >= words > 0:
+            return True
+        # S0 above S1 and S2, or a word that rows of data have too.
+        below = [other for other in self.full if other > row][:30]
+        return any(
+            _form(cell) == _form(self.rows[other][column] or "")
+            for other in below
+            if self.tally(other)[0] > self.tally(other)[1] and not self.has_years(other)
+            for column, cell in enumerate(cells)
+            if self.shapes(row)[column] is Shape.WORD
+        )
+
     def is_units(self, row: int) -> bool:
         if row >= len(self.rows) or not self.filled[row] or self.tally(row)[0]:
             return False
         cells = [fold(cell) for cell in self.texts(row)]
         units = [cell for cell in cells if re.fullmatch(_UNIT_CELL, cell) and cell != "n/a"]
-        return 2 * len(units) > self.filled[row] and (bool(self.valued) or "---" in units[0])
+        if 2 * len(units) <= self.filled[row]:
+            return False
+        if all(shape_of(cell) is Shape.MISSING for cell in units):  # A rule, or a row of no values.
+            return len(units) == self.filled[row] and (bool(self.valued) or "---" in units[0])
+        return not self.is_record(row) if self.valued else "---" in units[0]
 
     def distinct_share(self, row: int) -> float:
         return len({cell for cell in self.rows[row] if cell and cell.strip()}) / self.usual

@@ -16,7 +16,6 @@ class Header:
     row: int | None  # in the grid
     start: int  # the first row of data
     names: list[str] = field(default_factory=list)  # as wide as the header line; "" if unnamed
-    units_row: int | None = None
     note: str = ""
     width: int = 0  # of the rows, where there are no names to tell it
 
@@ -49,10 +48,13 @@ def find_header(grid: Grid, line: int | None) -> Header:
         )  # fmt: skip
         widths = sorted(len(head.texts(index)) for index in head.sample)
         return Header(None, start, width=widths[len(widths) * 3 // 4] if grid.separator else 0)
-    start, units_row = row + 1, None
-    if head.is_units(start) or (line is None and _is_subheading(head, row, start)):
-        start, units_row = start + 1, start
-    return Header(row, start, _names(head, row, grid, check=line is None), units_row, note)
+    start = row + 1
+    for below in range(start, min(start + 4, len(head.rows))):
+        if head.is_units(below) or (line is None and _is_subheading(head, row, below)):
+            start = below + 1
+        elif head.filled[below]:
+            break
+    return Header(row, start, _names(head, row, start, grid, check=line is None), note)
 
 
 def _names_above_values(head: Head) -> int | None:
@@ -78,10 +80,12 @@ def _replaces(head: Head, upper: int, lower: int) -> bool:
     """Whether `lower` has a better claim than `upper` to be the row of names."""
     if head.rows[upper] == head.rows[lower] or (head.rows[lower][0] or "").startswith("# "):
         return False
+    if head.filled[upper] >= head.usual - 1 and head.is_record(lower):
+        return False
+    if all(head.is_units(row) for row in range(upper + 1, lower + 1)):
+        return False
     if lower > upper + 1:
         return head.filled[lower] >= min(head.filled[upper], 0.75 * head.usual)
-    if head.is_units(lower):
-        return False
     if head.filled[upper] < head.usual - 1 or head.filled[upper] < head.filled[lower]:
         return True
     # Subheadings under merged cells.
@@ -95,14 +99,15 @@ def _replaces(head: Head, upper: int, lower: int) -> bool:
         return False
     if head.usual == 1:
         return True
-    return head.distinct_share(lower) >= 0.8 * head.distinct_share(upper)
+    return head.distinct_share(lower) >= 0.8 * min(1, head.distinct_share(upper))
 
 
 def _is_subheading(head: Head, names: int, row: int) -> bool:
     """Words under the names that say less than they do, such as units that we do not know."""
     if row >= len(head.rows) - 1 or head.rows[row] == head.rows[names]:
         return False
-    return head.is_names(row) and head.tally(row)[1] > 1 and head.filled[row] < head.usual
+    sparse = head.is_names(row) and head.tally(row)[1] > 1 and head.filled[row] < head.usual
+    return sparse and not head.is_record(row)
 
 
 def _numbers_as_names(head: Head, words_row: int | None) -> int | None:
@@ -134,7 +139,7 @@ def _names_above_text(head: Head) -> int | None:
     return row
 
 
-def _names(head: Head, row: int, grid: Grid, *, check: bool) -> list[str]:
+def _names(head: Head, row: int, start: int, grid: Grid, *, check: bool) -> list[str]:
     names = head.texts(row)
     if names and names[0].startswith("# "):  # NumPy's savetxt
         names[0] = names[0][2:]
@@ -155,7 +160,15 @@ def _names(head: Head, row: int, grid: Grid, *, check: bool) -> list[str]:
             )
     if not grid.separator or reach > len(names):
         names += [""] * ((reach if grid.separator else grid.cells.width) - len(names))
-    return _with_groups(names, head.texts(row - 1)) if row and head.filled[row - 1] > 1 else names
+    if row and head.filled[row - 1] > 1:
+        names = _with_groups(names, head.texts(row - 1))
+    if start > row + 1:
+        counts, subheadings = Counter(names), head.texts(start - 1) + [""] * len(names)
+        names = [
+            f"{name} {lower}".strip() if name and counts[name] > 1 else name
+            for name, lower in zip(names, subheadings, strict=False)
+        ]
+    return names
 
 
 def _are_row_names(cells: list[str]) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from explorer.data.assemble import assemble
+from explorer.data.documents.bayon import read_bayon
+from explorer.data.documents.recognise import as_bayon
 from explorer.data.header import Header, find_header
 from explorer.data.limits import check_size
 from explorer.data.options import ReadOptions
@@ -87,7 +89,7 @@ def _read_by_content(path: Path, options: ReadOptions, rows: int | None) -> Tabl
             notes = (f"Read the sheet {quoted(sheet)}, one of {len(sheets)}.", *notes)
         return replace(table, sheets=sheets, notes=notes)
     if start.startswith(b"PAR1") and start[4:] < b" " and start[4:] not in b"\t\r\n":
-        from explorer.data.sheets import read_parquet
+        from explorer.data.parquet import read_parquet
 
         grid, names = read_parquet(path, rows)
         return assemble(grid, Header(None, 0, names), path.name, options)
@@ -112,20 +114,9 @@ def _read_text(text: bytes, name: str, options: ReadOptions, *, preview: bool, t
         raise InputError(f"{name} is empty. Open a file that has rows of data.")
     if options.separator is None and _MARKUP.match(text):
         raise InputError(f"{name} holds JSON, XML or HTML, not a table. Save it as CSV or .xlsx.")
-    if options.separator is None and options.header_row is None and _is_bayon(text):
-        from explorer.data.documents.bayon import read_bayon
-
-        return replace(read_bayon(text.decode(), title), asked=options)
+    if options.separator is None and options.header_row is None and (lines := as_bayon(text)):
+        return replace(read_bayon(lines, title), asked=options)
     separator = options.separator or declared_separator(text) or find_separator(text)
     grid = split_text(text, separator)
     header = find_header(grid, options.header_row)
     return replace(assemble(grid, header, name, options, guess=preview), name=title)
-
-
-def _is_bayon(text: bytes) -> bool:
-    start = text[: text.find(b"\n", 1 << 16) + 1 or 1 << 20]
-    if b"\t" not in start:
-        return False
-    from explorer.data.documents.bayon import looks_like_bayon
-
-    return looks_like_bayon(start.decode(errors="ignore"))

@@ -21,7 +21,7 @@ class Record:
 
 def records(text: bytes, separator: str, start: int = 0) -> Iterator[Record]:
     """The rows from byte `start` on. A quote that does not enclose a whole cell is just text."""
-    field, regular = _field_pattern(separator), re.compile(regular_pattern(separator))
+    field, regular = _field_pattern(separator), re.compile(_regular_pattern(separator))
     while start < len(text):
         line = _LINE.match(text, start)
         assert line is not None
@@ -85,7 +85,7 @@ def _swallows_rows(span: bytes, separator: str) -> bool:
     return all(Shape.NUMBER in map(shape_of, cells) for cells in (first, *rest))
 
 
-def regular_pattern(separator: str) -> str:
+def _regular_pattern(separator: str) -> str:
     """Rows whose quotes all enclose whole cells."""
     mark = f"\\U{ord(separator):08x}"
     cell = rf'(?:"[^"]*(?:""[^"]*)*"|[^"\r\n{mark}]*)'

@@ -1,4 +1,4 @@
-"""Workbooks and Parquet files, as grids of text."""
+"""Workbooks, as grids of text."""
 
 import re
 import zipfile
@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from explorer.data.limits import MAX_CELLS, check_shape, check_size
+from explorer.data.limits import MAX_CELLS, check_size
 from explorer.data.split import Grid
 from explorer.data.wording import listed, quoted
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
-from explorer.parallel import blocks
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -109,32 +108,3 @@ def _load_sheet(book: "ExcelReader", name: str, rows: int | None) -> tuple[pl.Da
         exact = number.cast(pl.String).zip_with(rounded, text) if rounded.any() else text
         columns.append(exact.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").alias(str(index)))
     return pl.DataFrame(columns), sheet.visible == "visible"
-
-
-def read_parquet(path: Path, rows: int | None) -> tuple[Grid, list[str]]:
-    """The cells and the column names."""
-    try:
-        source = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
-        schema = source.collect_schema()
-        height = source.select(pl.len()).collect().item()
-        check_shape(height, len(schema))
-        parts = []
-        for block in blocks(min(height, rows or height), max(1000, 2_000_000 // (len(schema) + 1))):
-            checkpoint("Reading", 0.7 * block.start / height)
-            part = source.slice(block.start, block.stop - block.start).collect()
-            parts.append(pl.DataFrame([_as_text(c).alias(str(i)) for i, c in enumerate(part)]))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(
-            f"{path.name} is a damaged or incomplete Parquet file. Copy or export it again."
-        ) from error
-    if not parts:
-        raise InputError(f"{path.name} is empty. Open a file that has rows of data.")
-    cells = pl.concat(parts)
-    names = ["" if name.startswith("__index_level_") else name for name in schema]
-    return Grid(cells, np.arange(1, cells.height + 1), loose=False), names
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
-        return pl.Series([None if v is None else str(v) for v in column.to_list()], dtype=pl.String)
-    return column.cast(pl.String)

@@ -18,9 +18,11 @@ _BLOCK = 1 << 21
 
 def read_bytes(path: Path, most: int | None = None) -> bytes:
     """The file's content, unpacked if it is gzipped; with `most`, only that much of it."""
-    with path.open("rb") as file:
-        if not file.peek(2).startswith(b"\x1f\x8b"):
-            return file.read(most)
+    # Unbuffered, or the whole file is copied again to join it to the bytes that were looked at.
+    with path.open("rb", buffering=0) as file:
+        if file.read(2) != b"\x1f\x8b":
+            file.seek(0)
+            return file.readall() if most is None else file.read(most)
         # Its last four bytes state the unpacked size, or are anything if it was cut short.
         file.seek(max(0, path.stat().st_size - 4))
         if most is None and int.from_bytes(file.read(), "little") > MAX_UNPACKED_BYTES:

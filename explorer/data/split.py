@@ -13,7 +13,7 @@ import polars as pl
 
 from explorer.arrays import Ints
 from explorer.data.limits import check_shape
-from explorer.data.records import Record, records, regular_pattern
+from explorer.data.records import Record, records
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
@@ -47,9 +47,12 @@ def split_text(text: bytes, separator: str) -> Grid:
     line_counts = parallel_map(lambda stretch: _count_lines(text, *stretch), stretches)
     check_shape(len(head) + sum(line_counts), width)
 
+    names = separator.join(map(str, range(width))).encode() + b"\n"
+
     def quickly(index: int) -> tuple[pl.DataFrame, Ints] | None:
         checkpoint("Reading", 0.1 + 0.6 * index / len(stretches))
-        return _split_regular(text[slice(*stretches[index])], separator, width, line_counts[index])
+        stretch = b"".join((names, memoryview(text)[slice(*stretches[index])]))
+        return _split_regular(stretch, separator, width, line_counts[index])
 
     frames, spans = [_frame(head, width, separator)], [np.array([record.lines for record in head])]
     start = head[-1].end
@@ -121,15 +124,26 @@ def _frame(batch: list[Record], width: int, separator: str) -> pl.DataFrame:
     return pl.DataFrame(series)
 
 
+def _quotes_enclose_cells(codes: Ints, separator: str) -> bool:
+    """Every other quote opens a cell and the next closes it; a doubled one does both."""
+    quotes = np.flatnonzero(codes == ord('"'))
+    outside = np.concatenate([codes[quotes[::2] - 1], codes.take(quotes[1::2] + 1, mode="clip")])
+    return len(quotes) % 2 == 0 and bool(np.isin(outside, list(f'"\r\n{separator}'.encode())).all())
+
+
 def _split_regular(
     stretch: bytes, separator: str, width: int, lines: int
 ) -> tuple[pl.DataFrame, Ints] | None:
-    """The cells and each row's count of lines, or None if they need the care of `records`."""
+    """The cells and each row's count of lines, or None if they need the care of `records`.
+
+    The stretch starts with a line of names, which `lines` does not count.
+    """
     if not separator.isascii() or separator.isdigit():
         return None
+    codes = np.frombuffer(stretch, np.uint8)
     if b"\r" in stretch:
-        codes = np.frombuffer(stretch + b" ", np.uint8)
-        if np.any(codes[np.flatnonzero(codes == ord("\r")) + 1] != ord("\n")):
+        following = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
+        if np.any(following != ord("\n")):
             return None
     if separator == " ":
         text = pl.Series([stretch.decode()])
@@ -138,18 +152,14 @@ def _split_regular(
         if text.str.contains(r"(?m)\t|  |^ | \r?$").item():
             text = text.str.replace_all(r"[ \t]{2,}|\t", " ").str.replace_all(r"(?mR)^ | $", "")
             stretch = text.item().encode()
-    elif b'"' in stretch:
-        text = pl.Series([stretch]).cast(pl.String)
-        if not text.str.contains(rf"\A{regular_pattern(separator)}\z").item():
-            return None
-    names = [str(index) for index in range(width)]
-    header = separator.join(names).encode() + b"\n"
+    elif b'"' in stretch and not _quotes_enclose_cells(codes, separator):
+        return None
     try:
         frame = pl.read_csv(
-            header + stretch,
+            stretch,
             separator=separator,
             quote_char='"' if b'"' in stretch else None,
-            schema=dict.fromkeys(names, pl.String),
+            schema=dict.fromkeys(map(str, range(width)), pl.String),
             truncate_ragged_lines=False,
         )
     except pl.exceptions.PolarsError:

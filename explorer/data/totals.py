@@ -13,8 +13,12 @@ from explorer.data.spelling import fold
 from explorer.monitor import checkpoint
 
 _TOTAL = r"(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|総?[合総小累]?\s*計|総\s*数"
-_MEAN = r"average|avg|mean|平\s*均"
-_STATISTIC = r"median|s\.?d|std|stdev|max(?:imum)?|min(?:imum)?|count|中央値|標準偏差|最[大小高低]"
+_MEAN = r"average|avg|mean|(?:クラス|学年|全体|総)?平\s*均"
+_LARGEST, _SMALLEST = r"max(?:imum)?|最[大高]", r"min(?:imum)?|最[小低]"
+_STATISTIC = (
+    rf"{_LARGEST}|{_SMALLEST}|median|s\.?d|std|stdev|variance|count|中央値|標準偏差|分散"
+    r"|(?:受験者|回答者?|人|件)数"
+)
 _ALONE = r"(?i)^[\s(（【\[]*(?:{})[値点]?[\s)）】\].:：]*$"
 _SUMMARY = _ALONE.format(f"{_TOTAL}|{_MEAN}|{_STATISTIC}")
 # These count only if the figures bear it out: 時計 is a watch.
@@ -35,8 +39,19 @@ def find_totals(
     is_data[list(labels)] = False
 
     totals = _borne_out(labels, columns, is_data)
-    # Where a number belongs, such a word can be nothing else.
-    totals |= {r for r, (c, text) in labels.items() if c in numbers and re.match(_SUMMARY, text)}
+    labels = {
+        row: label
+        for row, label in labels.items()
+        if row in totals or not _is_belied(label[1], row, columns, is_data)
+    }
+    # In place of a row's number it is a label; further right, it is a reading or an answer.
+    totals |= {
+        row
+        for row, (column, text) in labels.items()
+        if column in numbers
+        and re.match(_SUMMARY if row >= count - 10 else _ALONE.format(f"{_TOTAL}|{_MEAN}"), text)
+        and not "".join(cells.row(row)[:column]).strip()
+    }
     totals |= _at_the_foot(labels, totals, count, first_number=min(numbers))
 
     # With no word to announce it, the sum has to hold exactly, in several columns.
@@ -76,6 +91,15 @@ def _labels(cells: pl.DataFrame, strays: dict[int, Ints]) -> dict[int, tuple[int
     return labels
 
 
+def _is_belied(text: str, row: int, columns: Sequence[Floats], is_data: Bools) -> bool:
+    """Max is someone's name, if others have more in most columns."""
+    for words, beats in ((_LARGEST, np.greater), (_SMALLEST, np.less)):
+        if row >= len(is_data) - 10 and re.match(_ALONE.format(words), text):
+            beaten = sum(beats(values, values[row]).any(where=is_data) for values in columns)
+            return bool(2 * beaten > len(columns))
+    return False
+
+
 def _borne_out(
     labels: dict[int, tuple[int, str]], columns: Sequence[Floats], is_data: Bools
 ) -> set[int]:
@@ -89,7 +113,12 @@ def _borne_out(
         mean = bool(re.search(f"(?i){_MEAN}", text))
         fewest = 1 if re.search("(?i)total|[合小集総]計|^計", text) and len(columns) > 1 else 2
         spans = [slice(before + 1, row), slice(row + 1, after)]
-        for span in spans + [slice(count)] * (row < 3 or row >= count - 10):
+        at_an_end = row < 3 or row >= count - 10
+        # Rates and averages do not add up, but one long sum is no chance.
+        if at_an_end and _matches(columns, row, slice(count), is_data, fewest=8)[1]:
+            found.add(row)
+            continue
+        for span in spans + [slice(count)] * at_an_end:
             stated, matches = _matches(columns, row, span, is_data, fewest=fewest, mean=mean)
             if matches and matches >= (stated if mean or stated < 3 else stated / 2):
                 found.add(row)
@@ -113,7 +142,7 @@ def _at_the_foot(
         if row in totals or (labels[row][1] not in in_data and labels[row][0] < first_number)
     ]
     sure = [
-        r for r in rows if r in totals or re.match(_ALONE.format(f"{_TOTAL}|平均"), labels[r][1])
+        r for r in rows if r in totals or re.match(_ALONE.format(f"{_TOTAL}|.*平均"), labels[r][1])
     ]
     if len(rows) - len(sure) > 1:
         return set(rows)

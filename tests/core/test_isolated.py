@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from explorer.core import isolated
-from explorer.core.isolated import Isolated
+from explorer import isolated
 from explorer.errors import InputError
+from explorer.isolated import Isolated
 from explorer.monitor import Cancelled, watched
 
 HERE = Path(__file__).parent

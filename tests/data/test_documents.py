@@ -7,13 +7,13 @@ from scipy.sparse import csr_array
 
 from explorer.data.documents import scan
 from explorer.data.documents.bayon import (
-    looks_like_bayon,
     read_bayon,
     write_assignments,
     write_centroids,
     write_clusters,
 )
 from explorer.data.documents.cluto import read_cluto, write_clustering
+from explorer.data.documents.recognise import looks_like_bayon
 from explorer.data.documents.weighting import fit_terms
 from explorer.errors import InputError
 

@@ -9,13 +9,14 @@ import openpyxl
 import polars as pl
 import pytest
 
-from explorer.data import limits
+from explorer.data import limits, parquet
 from explorer.data.atomic import atomic_write
 from explorer.data.features import build_features
 from explorer.data.options import FeatureSettings, ReadOptions
 from explorer.data.read import preview_table, read_pasted, read_table
 from explorer.data.write import safe_file_name, with_results, write_csv, write_xlsx
 from explorer.errors import InputError
+from explorer.isolated import Isolated
 from explorer.monitor import Cancelled, watched
 
 
@@ -72,6 +73,18 @@ def test_parquet_keeps_every_row_and_value(tmp_path):
     features = build_features(table, FeatureSettings(scale="none"))
     assert (table.row_count, features.names) == (4, ("2020", "n"))
     assert features.matrix.tolist() == [[0.1 + 0.2, 1], [1.234, 2], [1e-300, 3]]
+
+
+def test_a_crash_of_the_parquet_reader_is_an_error_and_the_next_file_opens(tmp_path, monkeypatch):
+    path = tmp_path / "data.parquet"
+    pl.DataFrame({"x": [1, 5], "y": [2, 7]}).write_parquet(path)
+    (tmp_path / "aborting.py").write_text("import os\ndef outline(path): os._exit(134)")
+    monkeypatch.syspath_prepend(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(parquet, "_READER", Isolated("aborting"))
+        with pytest.raises(InputError, match=r"data\.parquet is a damaged"):
+            read_table(path)
+    assert read_table(path).cells.rows() == [("1", "2"), ("5", "7")]
 
 
 @pytest.mark.parametrize(

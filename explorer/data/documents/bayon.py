@@ -1,8 +1,8 @@
 """bayon's input, cluster, centroid and assignment files."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
+from explorer.data.account import skipped_notes
 from explorer.data.atomic import atomic_write
-from explorer.data.table import Table, Terms
+from explorer.data.documents.recognise import title_lines
+from explorer.data.table import SkippedLine, Table, Terms
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
 
@@ -19,54 +21,7 @@ if TYPE_CHECKING:
     from explorer.data.documents.scan import Fields
 
 CENTROID_TERMS = 50
-# No ordinary table alternates a word and a number this many times.
-_TELLING_PAIRS = 4
-# Wider than what is read, so that a quoted value or a decimal comma has its line named.
-_NUMBER = re.compile(r'"?[-+]?\.?\d[\d.,\s]*([eE][-+]?\d+)?"?')
 _BREAKS = str.maketrans("\t\r\n", "   ")
-
-
-def looks_like_bayon(text: str) -> bool:
-    """Whether a file that starts with `text` holds lines of `id key value key value …`.
-
-    A table can have that shape too. It is told by a header, or by columns that are all there in
-    every line and each keep to their own words. A few malformed lines do not change the answer.
-    """
-    raw = [
-        line.split("\t") for line in re.split("[\r\n]+", text, maxsplit=200)[:200] if line.strip()
-    ]
-    lines = [[cell.strip() for cell in "\t".join(line).rstrip().split("\t")] for line in raw]
-    lines = [line for line in lines if len(line) > 1]
-    keys = [line[1::2] for line in lines if _is_paired(line)]
-    if not keys or len(lines) - len(keys) > max(1, len(lines) // 5):
-        return False
-    lengths = Counter(map(len, keys))
-    if any(len(line) > 2 * max(lengths) and _is_header(line) for line in lines[:5]):
-        return False
-    flat = [key for line in keys for key in line]
-    repeating = sum(len(set(line)) < len(line) for line in keys) > len(keys) / 4
-    if sum(bool(_NUMBER.fullmatch(key)) for key in flat) > len(flat) / 2:
-        # Numbered terms look like any table of numbers, but for the lengths of the lines.
-        return len(lengths) > 2 and not repeating and all(key.isdigit() for key in flat)
-    places = defaultdict(set)
-    for line in keys:
-        for place, key in enumerate(line):
-            places[key].add(place)
-    wandering = sum(len(found) > 1 for found in places.values()) > len(places) / 20
-    if len(lengths) == 1:
-        return not repeating and (wandering or max(lengths) >= _TELLING_PAIRS)
-    padded = len({len(line) for line in raw}) == 1
-    # A short file may not show a word twice, so there uneven lines are enough.
-    uneven = len(keys) < 20 and not padded and max(lengths.values()) <= 2 * len(keys) / 3
-    return wandering or uneven or max(lengths) >= _TELLING_PAIRS
-
-
-def _is_paired(line: list[str]) -> bool:
-    return len(line) % 2 == 1 and all(line[1::2]) and all(map(_NUMBER.fullmatch, line[2::2]))
-
-
-def _is_header(line: list[str]) -> bool:
-    return not any(map(_NUMBER.fullmatch, line[2::2]))
 
 
 class _Block(NamedTuple):
@@ -77,6 +32,8 @@ class _Block(NamedTuple):
     starts: Ints  # per key, from `offset`
     stops: Ints
     values: Floats
+    lines: int
+    comments: dict[int, str]  # by line of the block
 
 
 def read_bayon(text: str, name: str) -> Table:
@@ -85,8 +42,15 @@ def read_bayon(text: str, name: str) -> Table:
     from explorer.data.documents.counts import document_table, stack_rows
     from explorer.data.documents.scan import Vocabulary, map_blocks
 
-    data = (text if "\n" in text else text.replace("\r", "\n")).encode()
-    blocks = map_blocks(partial(_read_block, name), data, 0, tabbed=True)
+    text = text if "\n" in text else text.replace("\r", "\n")
+    data, titles = text.encode(), title_lines(text)
+    skipped = [
+        SkippedLine(number, "above the data", title.strip())
+        for number, title in enumerate(titles, 1)
+        if title.strip()
+    ]
+    body, line = sum(len(title.encode()) + 1 for title in titles), len(titles) + 1
+    blocks = map_blocks(partial(_read_block, name), data, body, tabbed=True)
     vocabulary = Vocabulary()
     ids: list[str] = []
     names: list[str] = []
@@ -99,19 +63,30 @@ def read_bayon(text: str, name: str) -> Table:
             (ends[firsts].astype(int) + block.offset).tolist()
             for ends in (block.starts, block.stops)
         )
-        names += [data[start:stop].decode() for start, stop in zip(starts, stops, strict=True)]
-        ids += block.ids
+        names += [_unquoted(data[a:b].decode()) for a, b in zip(starts, stops, strict=True)]
+        ids += map(_unquoted, block.ids)
+        skipped += [SkippedLine(line + at, "a note", note) for at, note in block.comments.items()]
+        line += block.lines
         parts.append((block.sizes, codes, block.values))
     del data
     if not names:
         raise InputError(f"{name} has no terms. Write each line as id, key, value, key, value…")
-    return document_table(name, Terms(stack_rows(parts, len(names)), names, idf=False), ids)
+    table = document_table(name, Terms(stack_rows(parts, len(names)), names, idf=False), ids)
+    return replace(table, skipped=tuple(skipped), notes=tuple(skipped_notes(skipped)))
+
+
+def _unquoted(field: str) -> str:
+    """Excel puts quotes around a cell that holds a comma or a quote."""
+    if field[0] == '"' and re.fullmatch(r'"[^",]*(?:(?:,|"")[^",]*)+"', field):
+        return field[1:-1].replace('""', '"')
+    return field
 
 
 def _read_block(name: str, fields: "Fields") -> _Block:
     from explorer.data.documents.counts import compact
     from explorer.data.documents.scan import hash_fields
 
+    fields, comments = fields.without_comments()
     sizes = np.diff(fields.bounds)
     heads = fields.bounds[:-1][sizes > 0]
     paired = np.ones(len(fields.starts), bool)
@@ -128,7 +103,8 @@ def _read_block(name: str, fields: "Fields") -> _Block:
     hashes = np.empty(len(values), np.uint64)
     hash_fields(np.frombuffer(fields.data, np.uint8, offset=fields.offset), starts, stops, hashes)
     ids, counts = fields.texts(heads), sizes[sizes > 0] // 2
-    return _Block(ids, counts, hashes, fields.offset, starts, stops, compact(values))
+    values = compact(values)
+    return _Block(ids, counts, hashes, fields.offset, starts, stops, values, len(sizes), comments)
 
 
 def _first_fault(name: str, fields: "Fields") -> InputError:

@@ -43,6 +43,23 @@ class Fields:
         number = self.data.count(b"\n", 0, self.offset) + line + 1
         return InputError(f"{name}, line {number}: {problem}")
 
+    def without_comments(self) -> tuple["Fields", dict[int, str]]:
+        """These fields with each line that starts with `# ` left blank, and those lines' text."""
+        sizes = np.diff(self.bounds)
+        lines = np.flatnonzero(sizes)
+        block = np.frombuffer(self.data, np.uint8, offset=self.offset)
+        comments = {}
+        for line in lines[block[self.starts[self.bounds[lines]]] == ord("#")].tolist():
+            texts = self.texts(np.arange(*self.bounds[line : line + 2]))
+            if texts[0].startswith("# ") or texts == ["#"]:
+                comments[line] = " ".join(texts)
+        if not comments:
+            return self, comments
+        wanted = ~np.isin(np.arange(len(sizes)), list(comments))
+        kept, bounds = np.repeat(wanted, sizes), np.cumsum([0, *sizes * wanted])
+        parts = (self.starts[kept], self.stops[kept], self.numbers[kept])
+        return Fields(self.data, self.offset, *parts, bounds), comments
+
     def line_of(self, field: int) -> int:
         return int(np.searchsorted(self.bounds, field, "right")) - 1
 

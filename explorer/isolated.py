@@ -1,4 +1,5 @@
-"""Runs library code that knows no checkpoints in a child process, where it can be stopped.
+"""Runs library code that knows no checkpoints in a child process, where it can be stopped,
+and where a crash costs nothing else.
 
 A cancel first asks the child to unwind, which keeps its imports for the next call, and kills it if
 it has not within GRACE seconds. The child exits when its standard input closes, so it cannot
@@ -29,11 +30,15 @@ _CANCEL = "cancel"
 _NO_SPINNING = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 
 
+class ChildLost(InputError):
+    """The child crashed, or the system ended it."""
+
+
 class Isolated:
     """Calls the functions of one module, which only the child imports."""
 
-    def __init__(self, module: str) -> None:
-        self._module = module
+    def __init__(self, module: str, loading: str = "Loading the method") -> None:
+        self._module, self._loading = module, loading
         self._idle: list[_Child] = []
         self._lock = Lock()
         atexit.register(self.close)
@@ -45,7 +50,7 @@ class Isolated:
         if child is None or not child.usable():
             child = _Child(self._module)
         try:
-            return child.call(function, arguments)
+            return child.call(function, arguments, self._loading)
         finally:
             with self._lock:
                 if child.usable() and not self._idle:
@@ -84,9 +89,9 @@ class _Child:
         self.kill()
         return False
 
-    def call(self, function: str, arguments: tuple[Any, ...]) -> Any:
+    def call(self, function: str, arguments: tuple[Any, ...], loading: str) -> Any:
         if not self._ready:  # A cancel here lets the imports finish, for the next call.
-            kind, value = self._answer("Loading the method")
+            kind, value = self._answer(loading)
             if kind == "raised":
                 self.kill()
                 raise value
@@ -142,7 +147,7 @@ class _Child:
             self._courier.join()
             if kind == "lost":
                 self.kill()
-                raise InputError(
+                raise ChildLost(
                     "The calculation ended unexpectedly, most likely for lack of memory. "
                     "Try again with fewer rows or columns."
                 ) from value
