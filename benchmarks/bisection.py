@@ -21,7 +21,8 @@ from explorer import RepeatedBisection
 from explorer.analysis.pipeline import analyse
 from explorer.analysis.settings import Settings
 from explorer.core.bisection.describe import describe
-from explorer.core.criteria import composite_criterion, unit_rows
+from explorer.core.composites import composite_criterion
+from explorer.core.matrices import unit_rows
 from explorer.data.documents.weighting import fit_terms
 from explorer.data.read import read_table
 
@@ -110,7 +111,7 @@ def write_documents(path: Path, counts: csr_array) -> None:
 
 
 def scale() -> None:
-    """Generated documents into 1,000 clusters, from files."""
+    """Generated documents into 1,000 clusters, against the time to read their files."""
     times = {}
     with tempfile.TemporaryDirectory() as folder:
         for count in (50_000, 500_000):
@@ -127,8 +128,9 @@ def scale() -> None:
             )
             del matrix
             for path in paths:
-                reading = seconds(partial(read_table, path))
-                target(f"reading {path.suffix} / clustering", reading / times[count], at_most=1)
+                reading = seconds(partial(read_table, path), 2)  # the first may compile
+                name = f"{count:,} documents: reading {path.suffix} ({reading:.1f} s) / clustering"
+                target(name, reading / times[count], at_most=1)
         target(
             "time per document, 500,000 / 50,000", times[500_000] / times[50_000] / 10, at_most=1.3
         )

@@ -9,7 +9,7 @@ from explorer.analysis.result import Result
 from explorer.analysis.units import FileUnits, percent, plain_number
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
-from explorer.core.groups import sample_rows
+from explorer.core.groups import cluster_sizes, sample_rows
 from explorer.data.options import Role
 from explorer.data.roles import categories, roles_of, row_names
 from explorer.data.table import Column, Kind
@@ -174,7 +174,7 @@ def _present(values: Floats) -> Floats:
 
 def _shares(column: str, inside: Ints, rest: Ints, names: list[str]) -> tuple[float, MakeUp] | None:
     """How far the cluster differs from the rest, from 0 to 1, and in what."""
-    own, other = (np.bincount(side + 1, minlength=len(names) + 1)[1:] for side in (inside, rest))
+    own, other = (cluster_sizes(side, len(names)) for side in (inside, rest))
     if not own.any():
         return None
     here = own / own.sum()

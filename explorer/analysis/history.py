@@ -80,6 +80,7 @@ class History:
 
     def lacking(self, figure: str) -> Iterator[Step]:
         """The kept steps whose figure is still NaN, spread over the run first."""
+        # By falling lowest set bit: 0, then 512, then 256 and 768, and so on.
         order = sorted(range(len(self._frames)), key=lambda index: -(index & -index or MOST_FRAMES))
         steps = (self._frames[index].step for index in order)
         return (step for step in steps if np.isnan(step.figures.get(figure, 0.0)))

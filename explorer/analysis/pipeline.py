@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from explorer.analysis.history import COMPOSITE, History, Step
-from explorer.analysis.methods.base import Solver, Steps
+from explorer.analysis.methods.base import Solver, Steps, Survey, relay
 from explorer.analysis.methods.registry import METHODS, default_method
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import build_space
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.criteria import composite_criterion
+from explorer.core.composites import composite_criterion
 from explorer.data.features import Features, build_features
 from explorer.data.table import Table
 from explorer.monitor import finish
@@ -37,19 +37,16 @@ class Run:
         """Cluster, recording each step, unless that is done already."""
         if self.fit is None:
             self.history = History()
-            steps = self.solver.run(self.settings, live)
-            try:
-                while True:
-                    event = next(steps)
-                    if isinstance(event, Step):
-                        self.history.add(event)
-                    yield event
-            except StopIteration as end:
-                fit: Fit = end.value
+            fit: Fit = yield from relay(self.solver.run(self.settings, live), self._record)
             if last := self.history.last:
                 self.measure(last, fit)
             self.fit = fit
         return self.fit
+
+    def _record(self, event: Step | Survey | Fit) -> Step | Survey | Fit:
+        if isinstance(event, Step):
+            self.history.add(event)
+        return event
 
     def measure(self, step: Step, fit: Fit) -> None:
         """Add Σ‖D_r‖ to a step's figures. It needs the step's labels, so it is done on demand."""

@@ -9,8 +9,9 @@ from explorer.analysis.units import FileUnits, percent, plain_number, unit_terms
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
 from explorer.core.bisection.describe import describe
-from explorer.core.criteria import composites
-from explorer.core.groups import row_blocks, sample_clusters
+from explorer.core.composites import composites
+from explorer.core.groups import sample_clusters
+from explorer.core.matrices import row_blocks
 from explorer.data.wording import counted
 from explorer.monitor import checkpoint
 
@@ -95,12 +96,11 @@ def _of_table(result: Result) -> Profiles:
     figures = np.stack([effect, mean, median, rest_mean, rest_median], axis=2)
     for cluster, size in enumerate(result.sizes.tolist()):
         checkpoint()
-        leaders.append(np.argsort(-np.abs(effect[:, cluster]), kind="stable")[:shown])
+        leading = np.argsort(-np.abs(effect[:, cluster]), kind="stable")[:shown].tolist()
+        leaders.append(leading)
         ranked = tuple(
             FeatureProfile(j, names[j], e, a, b, c, d, not units.is_measured(j), wild[j])
-            for j, (e, a, b, c, d) in zip(
-                leaders[-1].tolist(), figures[leaders[-1], cluster].tolist(), strict=True
-            )
+            for j, (e, a, b, c, d) in zip(leading, figures[leading, cluster].tolist(), strict=True)
         )
         traits = _traits(_one_per_column(ranked, units), size, alone=size == total)
         sentence = f"{_opening(size, total, 'row')}{traits}."
@@ -119,7 +119,7 @@ def _of_table(result: Result) -> Profiles:
         tuple(clusters),
         heat[columns].T,
         mean[columns].T,
-        tuple(names[j] for j in columns),
+        tuple(names[j] for j in columns.tolist()),
         sampled,
         " ".join(notes),
     )
@@ -162,16 +162,18 @@ def _of_documents(result: Result) -> Profiles:
     means, overall = sums / result.sizes[:, None], sums.sum(axis=0) / total
     heat = (means - overall) / np.sqrt(np.maximum(squares / total - overall**2, 1e-12))
     note = "The heat map shows the clusters' leading terms."
-    return Profiles(tuple(clusters), heat, means, tuple(names[j] for j in columns), False, note)
+    return Profiles(
+        tuple(clusters), heat, means, tuple(names[j] for j in columns.tolist()), False, note
+    )
 
 
-def _in_turn(leaders: list[Ints] | list[list[int]]) -> Ints:
+def _in_turn(leaders: list[list[int]]) -> Ints:
     """Let the clusters pick their leading columns in turn, then put each one's picks together."""
     picked_by: dict[int, int] = {}
     for rank in range(max(map(len, leaders))):
         for cluster, columns in enumerate(leaders):
             if rank < len(columns) and len(picked_by) < HEAT_COLUMNS:
-                picked_by.setdefault(int(columns[rank]), cluster)
+                picked_by.setdefault(columns[rank], cluster)
     return np.array(sorted(picked_by, key=picked_by.__getitem__), np.intp)
 
 

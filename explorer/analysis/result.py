@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from explorer.core.groups import cluster_sizes
+
 if TYPE_CHECKING:
     from explorer.analysis.settings import Settings
     from explorer.arrays import Bools, Floats, Ints, Matrix
@@ -76,7 +78,7 @@ class Result:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.fit.labels + 1, minlength=self.cluster_count + 1)[1:]
+        return cluster_sizes(self.fit.labels, self.cluster_count)
 
     @cached_property
     def row_labels(self) -> Ints:

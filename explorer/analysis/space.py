@@ -2,7 +2,7 @@
 
 from explorer.analysis.result import Space
 from explorer.arrays import Matrix
-from explorer.core.criteria import unit_rows
+from explorer.core.matrices import unit_rows
 from explorer.core.projections import Axes, principal_axes
 from explorer.data.features import Features
 

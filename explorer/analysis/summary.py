@@ -31,7 +31,11 @@ def headline(result: Result) -> str:
     fit = result.fit
     parts = [counted(result.cluster_count, "cluster")]
     if fit.exemplars is not None:
-        parts += [counted(len(fit.exemplars), "exemplar"), f"s = {_width(fit.s, 4)}", certainty(result)]
+        parts += [
+            counted(len(fit.exemplars), "exemplar"),
+            f"s = {_width(fit.s, 4)}",
+            certainty(result),
+        ]
     elif math.isfinite(fit.criterion):
         parts.append(f"{fit.criterion_name} = {fit.criterion:,.6g}")
     if result.space.components:

@@ -42,8 +42,6 @@ class ClassAgreement:
     nmi: float
     purity: float  # weighted by cluster size, as is entropy
     entropy: float  # from 0 (each cluster holds one class) to 1
-    cluster_purity: Floats  # per cluster; NaN if it has no row with a class
-    cluster_entropy: Floats
     cross: CrossTable  # clusters down, classes across
 
 
@@ -55,7 +53,6 @@ class Stability:
     cluster_means: Floats  # per cluster, from 0 to 1; NaN if no resample held any of its rows
     verdicts: tuple[str, ...]  # per cluster: "stable", "doubtful", "unstable" or "not measured"
     ari: float  # between the run and a resample's clusters, on average
-    resamples: int
     rows: int  # in each resample
     sampled: bool  # resamples were capped at RESAMPLE_ROWS
     note: str  # says how it was measured
@@ -98,8 +95,6 @@ def class_agreement(result: Result) -> ClassAgreement | None:
         nmi=cells.mutual_information(),
         purity=_by_size(purities, cells.first_sizes),
         entropy=_by_size(entropies, cells.first_sizes),
-        cluster_purity=purities,
-        cluster_entropy=entropies,
         cross=cross_table(cells, result.title, names.__getitem__),
     )
 
@@ -125,7 +120,6 @@ def stability(result: Result, refit: Callable[[Matrix], Ints]) -> Stability:
         cluster_means=means,
         verdicts=tuple(map(_verdict, means.tolist())),
         ari=float(np.mean(indices)),
-        resamples=RESAMPLES,
         rows=rows,
         sampled=rows < share,
         note=f"Clustered again {RESAMPLES} times, each on a random {rows:,} of the "

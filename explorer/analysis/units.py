@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.analysis.result import Result
 from explorer.arrays import Bools, Floats, Ints, Matrix
-from explorer.core.criteria import unit_rows
+from explorer.core.matrices import unit_rows
 from explorer.data.features import ColumnEncoder, Features
 from explorer.data.roles import categories
 from explorer.data.table import Table

@@ -14,7 +14,6 @@ from explorer.data.features import Features
 from explorer.data.table import Table
 from explorer.monitor import checkpoint
 
-KINDS = ("pca", "columns", "separation", "embedding")
 _LOADINGS = 5
 _SAMPLE_CELLS = 2_000_000
 _SEPARATION_AXES = 40  # wide and sparse rows are reduced to these before they are separated
@@ -42,7 +41,7 @@ def project(
     columns: tuple[int, int] | None = None,
     table: Table | None = None,
 ) -> Projection:
-    """A view of one of the KINDS. "separation" needs `labels`; "columns", `columns` and `table`."""
+    """`kind` is "pca", "embedding", "separation" (by `labels`) or "columns" (of `table`)."""
     if kind == "columns" or (len(features.names) == 1 and table is not None):
         assert table is not None
         pair = columns if columns and kind == "columns" else (0, min(1, len(features.names) - 1))

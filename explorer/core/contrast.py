@@ -6,7 +6,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core.groups import order_by_label, sample_rows
 
 
-def ratio(sums: Floats, counts: Ints) -> Floats:
+def ratio(sums: Floats | Ints, counts: Ints) -> Floats:
     """NaN where there is nothing to divide by."""
     return np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
 

@@ -1,34 +1,41 @@
-"""Samples, blocks and orders of rows. Needs only NumPy, so the child process starts quickly."""
+"""Sizes, orders and samples of labelled rows. Needs no Numba, so the child process starts quickly.
 
-from collections.abc import Iterator
+Labels run from 0, and -1 marks a row in no cluster. An array that is indexed by labels has one
+spare entry at its end, which is where -1 lands.
+"""
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.arrays import Floats, Ints
 from explorer.monitor import checkpoint
-from explorer.parallel import blocks
 
 
-def row_blocks(matrix: Matrix, outputs: int = 1) -> Iterator[slice]:
-    """Slices, with checkpoints, that take some milliseconds to turn into `outputs` columns."""
-    rows = matrix.shape[0]
-    if isinstance(matrix, np.ndarray):
-        cost = matrix.shape[1] * (1 + outputs / 100) + outputs
-    else:
-        cost = matrix.nnz / max(rows, 1) * (1 + outputs / 25) + outputs
-    for block in blocks(rows, max(1, int(500_000 / cost))):
-        checkpoint()
-        yield block
+def cluster_sizes(labels: Ints, count: int = 0) -> Ints:
+    """The number of rows in each cluster, for `count` clusters at least."""
+    return np.bincount(labels + 1, minlength=count + 1)[1:]
 
 
-def group_sums(points: Floats, labels: Ints, count: int, centre: Floats | float = 0.0) -> Floats:
-    """The sum of each group's dense rows, less `centre`. Labels run from 0 to `count - 1`."""
-    width = points.shape[1]
-    sums = np.zeros(count * width)
-    for rows in row_blocks(points):
-        cells = labels[rows, None].astype(np.intp) * width + np.arange(width)
-        np.add.at(sums, cells.ravel(), (points[rows] - centre).ravel())
-    return sums.reshape(count, width)
+def by_falling_size(sizes: Ints, ties: Ints | None = None) -> tuple[Ints, Ints]:
+    """The filled clusters from the largest down, and the new number for each label.
+
+    Of equal clusters, the one with the lower `ties`, or else the lower label, comes first.
+    """
+    keys = (-sizes,) if ties is None else (ties, -sizes)
+    order = np.lexsort(keys)[: np.count_nonzero(sizes)]
+    numbers = np.full(len(sizes) + 1, -1, np.int32)
+    numbers[order] = np.arange(len(order))
+    return order, numbers
+
+
+def central_rows(labels: Ints, closeness: Floats, count: int) -> Ints:
+    """Per cluster: the first of its rows with the greatest closeness. None may be empty."""
+    best = np.full(count + 1, -np.inf)
+    np.maximum.at(best, labels, closeness)
+    # The two rows of a pair are equally near, and rounding should not choose between them.
+    rows = np.flatnonzero(closeness >= (best - 1e-9 * np.abs(best)).take(labels))
+    centrals = np.full(count + 1, len(labels))
+    np.minimum.at(centrals, labels[rows], rows)
+    return centrals[:-1]
 
 
 def sample_rows(count: int, wanted: int, seed: int = 0) -> Ints:
@@ -56,8 +63,7 @@ def sample_clusters(labels: Ints, wanted: int, least: int, seed: int = 0) -> Int
     """About `wanted` labelled rows in order of label, with `least` or more from each cluster."""
     order = order_by_label(labels)
     checkpoint()
-    sizes = np.bincount(labels + 1)
-    order, sizes = order[sizes[0] :], sizes[1:]
+    order, sizes = order[np.count_nonzero(labels < 0) :], cluster_sizes(labels)
     if len(order) <= wanted:
         return order
     quotas = np.minimum(sizes, np.maximum(least, sizes * wanted // len(order)))

@@ -17,7 +17,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
 
 from explorer.arrays import Floats, Ints
-from explorer.core.groups import group_sums, sample_rows
+from explorer.core.groups import by_falling_size, central_rows, cluster_sizes, sample_rows
 from explorer.core.rivals import RIVALS, RivalFit
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
@@ -52,7 +52,7 @@ def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
     else:
         wanted = k and min(k, len(points))
         found = _METHODS[key](points, wanted, seed)
-    labels, model = _by_falling_size(found)
+    labels, model = _renumbered(found)
     count = len(model["centres"])
     if RIVALS[key].takes_count and k and count < k:
         notes = (f"The rows allow only {count:,} of the {k:,} clusters asked for.",)
@@ -61,9 +61,7 @@ def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
         notes = (f"The count was chosen by {rule}, from up to {_MOST_CLUSTERS} clusters.",)
 
     errors = np.square(points - model["centres"][labels]).sum(axis=1) * (labels >= 0)
-    members = np.flatnonzero(labels >= 0)
-    members = members[np.lexsort((errors[members], labels[members]))]
-    centrals = members[np.searchsorted(labels[members], np.arange(count))]
+    centrals = central_rows(labels, -errors, count)
     criterion, name = float(errors.sum()), "Sum of squared errors"
     if "precisions" in model:
         _, membership, criterion = _mixture(model, points)
@@ -128,14 +126,14 @@ def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
         "weights": fitted.weights_,
         "precisions": fitted.precisions_cholesky_,
     }
-    notes = {
-        f"The mixture was fitted on a sample of {len(sample):,} rows.": sample is not points,
-        "With so many columns, the mixture ignores their correlations.": not full,
-        "The mixture had not settled after 100 iterations.": not fitted.converged_,
-    }
-    return _Found(
-        _mixture(model, points)[0], model, fitted.n_iter_, tuple(filter(notes.get, notes))
-    )
+    notes = []
+    if sample is not points:
+        notes.append(f"The mixture was fitted on a sample of {len(sample):,} rows.")
+    if not full:
+        notes.append("With so many columns, the mixture ignores their correlations.")
+    if not fitted.converged_:
+        notes.append("The mixture had not settled after 100 iterations.")
+    return _Found(_mixture(model, points)[0], model, fitted.n_iter_, tuple(notes))
 
 
 @lru_cache(maxsize=1)
@@ -206,16 +204,13 @@ def _best_count(points: Floats, label: Callable[[int], Ints]) -> int:
 
 
 def _with_centres(points: Floats, labels: Ints, keep_points: bool = False) -> _Found:
-    sums = group_sums(points, labels + 1, labels.max() + 2)[1:]
-    model = {"centres": sums / np.bincount(labels + 1)[1:, None]}
+    sums = np.column_stack([np.bincount(labels + 1, column)[1:] for column in points.T])
+    model = {"centres": sums / cluster_sizes(labels)[:, None]}
     return _Found(labels, model | {"points": points} if keep_points else model)
 
 
-def _by_falling_size(found: _Found) -> tuple[Ints, Model]:
-    sizes = np.bincount(found.labels + 1, minlength=len(found.model["centres"]) + 1)[1:]
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    numbers = np.full(len(sizes) + 1, -1, np.int32)
-    numbers[order] = np.arange(len(order))
+def _renumbered(found: _Found) -> tuple[Ints, Model]:
+    order, numbers = by_falling_size(cluster_sizes(found.labels, len(found.model["centres"])))
     labels = numbers[found.labels]
     model = {key: v[order] if key in _PER_CLUSTER else v for key, v in found.model.items()}
     return labels, model | ({"labels": labels} if "points" in model else {})
@@ -227,7 +222,9 @@ def _nearest_centres(
     """Membership is 1 at a row's own centre, and a half where another centre is as near."""
     centres = model["centres"]
     labels, membership = np.zeros(len(points), np.int32), np.ones(len(points))
-    for rows in blocks(len(points) * (len(centres) > 1), 1 + 1_000_000 // len(centres)):
+    if len(centres) == 1:
+        return labels, membership
+    for rows in blocks(len(points), 1 + 1_000_000 // len(centres)):
         distances = pairwise_distances(points[rows], centres)
         labels[rows] = distances.argmin(axis=1) if given is None else given[rows]
         cells = np.arange(len(distances)), labels[rows]

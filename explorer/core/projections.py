@@ -6,8 +6,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.criteria import row_squares
-from explorer.core.groups import group_sums, row_blocks, sample_rows
+from explorer.core.composites import composites
+from explorer.core.groups import sample_rows
+from explorer.core.matrices import row_blocks, row_squares
 from explorer.monitor import checkpoint
 
 EXACT_SIDE = 400  # a dense matrix with no more rows or columns than this is decomposed exactly
@@ -77,7 +78,7 @@ def separating_axes(points: Floats, labels: Ints) -> Axes:
     total = _scatter(points, centre)
     groups = labels + 1
     sizes = np.bincount(groups)
-    means = group_sums(points, groups, len(sizes), centre) / np.maximum(sizes, 1)[:, None]
+    means = composites(points - centre, groups, len(sizes)) / np.maximum(sizes, 1)[:, None]
     between = (means[1:].T * sizes[1:]) @ means[1:]
     within = total - (means.T * sizes) @ means
     # Shrinking keeps columns that hardly vary, or outnumber the rows, from faking a separation.

@@ -4,8 +4,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.criteria import composites, row_squares
-from explorer.core.groups import sample_clusters, sample_rows
+from explorer.core.composites import composites
+from explorer.core.groups import cluster_sizes, sample_clusters, sample_rows
+from explorer.core.matrices import row_squares
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
@@ -20,7 +21,7 @@ def silhouette_values(points: Matrix, labels: Ints, metric: str) -> tuple[Ints, 
     Needs two or more clusters, none empty. Points are unit rows under cosine. If all pairs would
     take too long, a sample from every cluster is measured against itself.
     """
-    sizes = np.bincount(labels + 1)[1:]
+    sizes = cluster_sizes(labels)
     dense = isinstance(points, np.ndarray)
     width = points.shape[1] if dense else points.nnz / points.shape[0]
     budget = _PAIRS / max(1.0, width / (100 if dense else 20))

@@ -8,8 +8,9 @@ from explorer.analysis.result import Result
 from explorer.analysis.units import unit_terms
 from explorer.arrays import Floats
 from explorer.core.bisection.assign import ranked
-from explorer.core.criteria import composites, unit_rows
+from explorer.core.composites import composites
 from explorer.core.groups import members_of
+from explorer.core.matrices import unit_rows
 from explorer.data.documents import bayon, cluto
 from explorer.data.features import Features
 from explorer.data.roles import row_names

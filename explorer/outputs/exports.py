@@ -22,8 +22,6 @@ from explorer.outputs.folder import write_folder
 from explorer.outputs.frames import cluster_summary, iteration_history, placed_rows, row_results
 from explorer.outputs.guard import refuse_input
 
-__all__ = ["EXPORTS", "Export", "row_results", "write_assigned", "write_rows"]
-
 
 @dataclass(frozen=True)
 class Export:
@@ -32,11 +30,10 @@ class Export:
     _write: Callable[[Result, Path], None]
     applies: Callable[[Result], bool] = lambda result: True
 
-    def write(self, result: Result, path: Path, *, overwrite_input: bool = False) -> None:
+    def write(self, result: Result, path: Path) -> None:
         if not self.applies(result):
             raise InputError(f"This run has nothing to export as “{self.title}”. Choose another.")
-        if not overwrite_input:
-            refuse_input(path, result.table)
+        refuse_input(path, result.table)
         self._write(result, Path(path))
 
 
@@ -46,10 +43,12 @@ def write_rows(
     """The table's rows, or `only` some, with their clusters: a workbook for .xlsx, else CSV."""
     if not overwrite_input:
         refuse_input(path, result.table)
-    if only is None:
-        (_write_workbook if _is_workbook(path) else _write_rows_csv)(result, Path(path))
-    else:
+    if only is not None:
         _write_frame(Path(path), _rows(result)[np.sort(only)])
+    elif _is_workbook(path):
+        _write_workbook(result, Path(path))
+    else:
+        _write_rows_csv(result, Path(path))
 
 
 def write_assigned(
@@ -59,13 +58,10 @@ def write_assigned(
     labels: Ints,
     membership: Floats,
     path: Path,
-    *,
-    overwrite_input: bool = False,
 ) -> None:
     """Another table's rows with the result's clusters. For documents, .tsv is bayon's format."""
     path = Path(path)
-    if not overwrite_input:
-        refuse_input(path, result.table, table)
+    refuse_input(path, result.table, table)
     if path.suffix.lower() == ".tsv" and document_files.can_rank(result):
         document_files.write_ranked(result, table, features, path)
     else:

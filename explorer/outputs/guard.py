@@ -12,7 +12,7 @@ SUFFIX = ".clusters"
 
 
 class OverwritesInput(InputError):
-    """The caller may ask the user, and write again with `overwrite_input=True`."""
+    """The path is that of the user's data or of a project."""
 
 
 def is_project(path: Path) -> bool:

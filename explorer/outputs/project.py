@@ -42,8 +42,8 @@ class Project:
     names: tuple[NamedRows, ...] = ()
 
 
-def save_project(project: Project, path: Path, *, overwrite_input: bool = False) -> None:
-    if not overwrite_input and not is_project(path):
+def save_project(project: Project, path: Path) -> None:
+    if not is_project(path):
         refuse_input(path, project.table)
     results = [result for result in (project.current, *(pin for _, pin in project.pins)) if result]
     # A pin may date from before the file was read again with other options.

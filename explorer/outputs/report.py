@@ -50,12 +50,9 @@ def write_report(
     figures: Mapping[str, bytes],
     command: str | None,
     stability: Stability | None = None,
-    *,
-    overwrite_input: bool = False,
 ) -> None:
     """`figures` are PNG images by caption; the first is shown largest."""
-    if not overwrite_input:
-        refuse_input(path, result.table)
+    refuse_input(path, result.table)
     described, widths, classes = profiles(result), silhouettes(result), class_agreement(result)
     head = tag(
         "head",

@@ -6,11 +6,14 @@ from hypothesis import strategies as st
 from explorer.analysis import history
 from explorer.analysis.command import parse_rows, spell_rows
 from explorer.analysis.history import History, Step
+from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.pipeline import Analysis, analyse
 from explorer.analysis.settings import Settings
+from explorer.analysis.summary import certainty
 from explorer.data.read import read_table
 from explorer.gui.places import sample_path
 from explorer.monitor import Cancelled, finish, watched
+from tests.made import with_fit
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +81,15 @@ def test_the_history_is_bounded_and_keeps_its_ends(exemplars):
 @given(st.sets(st.integers(0, 40), min_size=1))
 def test_rows_survive_being_spelled(rows):
     assert parse_rows(spell_rows(np.array(sorted(rows))), 41).tolist() == sorted(rows)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_gives_the_sliders_range_without_running(table, method):
+    survey = next(Analysis(table).start(Settings(method=method)).solver.survey())
+    assert 0 < survey.low < survey.high
+
+
+@pytest.mark.parametrize(("gap", "bound"), [(1.4e-7, "2e-7"), (1e-6, "1e-6"), (0.0, "1e-12")])
+def test_the_certified_bound_is_never_below_the_gap(table, gap, bound):
+    result = with_fit(analyse(table, Settings(s=0.05)), gap=gap)
+    assert certainty(result) == f"certified optimal to {bound}"

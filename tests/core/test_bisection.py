@@ -14,7 +14,9 @@ from explorer.core.bisection import tree
 from explorer.core.bisection.assign import assign, centroids_of, ranked
 from explorer.core.bisection.bisector import Bisector
 from explorer.core.bisection.describe import describe
-from explorer.core.criteria import CRITERIA, composite_criterion, composites, unit_rows
+from explorer.core.composites import composite_criterion, composites
+from explorer.core.criteria import CRITERIA
+from explorer.core.matrices import unit_rows
 from explorer.errors import InputError
 from explorer.monitor import Cancelled, finish, watched
 

@@ -1,9 +1,9 @@
 """What the pipeline asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.data.features import Features
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,19 @@ class Solver(ABC):
     def assign(model: Mapping[str, np.ndarray], points: Matrix, /) -> tuple[Ints, Floats]:
         """The labels and memberships of new points."""
 
+    @abstractmethod
     def survey(self) -> Iterator[Survey]:
         """Fill in the slider's picture, a little at a time."""
-        return iter(())
+
+
+def relay(steps: Iterator[T], convert: Callable[[T], U]) -> Generator[U, None, Any]:
+    """Like `yield from steps`, with each step converted. It returns what `steps` returns."""
+    while True:
+        try:
+            step = next(steps)
+        except StopIteration as end:
+            return end.value
+        yield convert(step)
 
 
 def count_range(space: Space) -> tuple[int, int]:

@@ -6,12 +6,13 @@ import numpy as np
 
 from explorer.analysis import history
 from explorer.analysis.history import Step
-from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
+from explorer.analysis.methods.base import Solver, Steps, Survey, count_range, relay
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
 from explorer.core.bisection.assign import assign
 from explorer.core.bisection.bisector import BisectionStep, Bisector
 from explorer.core.criteria import CRITERIA
+from explorer.core.groups import by_falling_size, cluster_sizes
 from explorer.data.features import Features
 
 
@@ -37,14 +38,7 @@ class BisectionSolver(Solver):
 
     def run(self, settings: Settings, live: bool) -> Steps:
         yield from self.survey()
-        steps = self._bisector.run(settings.k, settings.min_gain)
-        while True:
-            try:
-                step = next(steps)
-            except StopIteration as end:
-                found = end.value
-                break
-            yield self._step(step)
+        found = yield from relay(self._bisector.run(settings.k, settings.min_gain), self._step)
         if settings.k is None and settings.min_gain is None:
             self._suggested = ((len(found.centrals), len(found.centrals)),)
         return Fit(
@@ -78,11 +72,9 @@ class BisectionSolver(Solver):
     def _sketch(self, step: BisectionStep) -> Fit:
         """The clusters in mid-run: labels alone, with any member standing for its cluster."""
         labels = step.labels()
-        sizes = np.bincount(labels + 1)[1:]
-        ranks = np.full(len(sizes) + 1, -1, np.int32)
-        ranks[np.argsort(-sizes, kind="stable")] = np.arange(len(sizes))
-        labels = ranks[labels]
-        members = np.zeros(np.count_nonzero(sizes) + 1, np.int64)
+        order, numbers = by_falling_size(cluster_sizes(labels))
+        labels = numbers[labels]
+        members = np.zeros(len(order) + 1, np.int64)
         members[labels] = np.arange(len(labels))
         return Fit(labels, np.full(len(labels), np.nan), members[:-1], step.criterion, self._name)
 

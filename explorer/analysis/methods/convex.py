@@ -4,13 +4,13 @@ import math
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
 from explorer.analysis import history
 from explorer.analysis.history import Step
-from explorer.analysis.methods.base import Solver, Steps, Survey
+from explorer.analysis.methods.base import Solver, Steps, Survey, relay
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
@@ -21,9 +21,7 @@ from explorer.core.convex.reduction import suggested_components
 from explorer.core.convex.step import ConvexStep
 from explorer.data.features import Features
 
-T = TypeVar("T")
-
-COLD_CELLS = 40_000
+COLD_CELLS = 40_000  # up to this many values, a solve from cold is quick
 
 
 class ConvexSolver(Solver):
@@ -83,16 +81,11 @@ class ConvexSolver(Solver):
         point, note = yield from self._surveying(self._path.for_count(settings.k))
         return point.s, point.step, note
 
-    def _surveying(
-        self, search: Generator[None, None, T] | Iterator[None]
-    ) -> Generator[Survey, None, T]:
-        while True:
-            try:
-                next(search)
-            except StopIteration as end:
-                yield self._survey()
-                return end.value
-            yield self._survey()
+    def _surveying(self, search: Iterator[None]) -> Generator[Survey, None, Any]:
+        """The survey after each step of a search along the path. Returns what the search found."""
+        found = yield from relay(search, lambda _: self._survey())
+        yield self._survey()
+        return found
 
     @cached_property
     def _range(self) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """scikit-learn's second opinions in the pipeline."""
 
+from collections.abc import Iterator
+
 from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
 from explorer.analysis.result import Fit
 from explorer.analysis.settings import Settings
@@ -17,7 +19,7 @@ class RivalSolver(Solver):
 
     def run(self, settings: Settings, live: bool) -> Steps:
         assert settings.method is not None
-        yield Survey(*count_range(self.space))
+        yield from self.survey()
         found = fit_rival(settings.method, self.space.points, settings.k, settings.seed)
         return Fit(
             found.labels,
@@ -29,6 +31,9 @@ class RivalSolver(Solver):
             model=found.model,
             notes=tuple(found.notes),
         )
+
+    def survey(self) -> Iterator[Survey]:
+        yield Survey(*count_range(self.space))
 
 
 SOLVER = RivalSolver

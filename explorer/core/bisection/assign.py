@@ -12,10 +12,11 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.lanes import LANES, column_at, item, like, load, store
-from explorer.core.bisection.moves import LOWEST, kernel, new_table, offsets, products
+from explorer.core.bisection.moves import LOWEST, new_table, offsets, products
 from explorer.core.bisection.prepare import recentred
 from explorer.core.bisection.rows import spans
-from explorer.core.criteria import as_rows, column_counts, flat, row_squares, unit_rows
+from explorer.core.compiling import kernel
+from explorer.core.matrices import as_rows, column_counts, flat, row_squares, unit_rows
 from explorer.parallel import blocks, parallel_map
 
 Model = Mapping[str, np.ndarray]
@@ -59,8 +60,8 @@ def membership_of(distances: Floats) -> Floats:
     """1 at the nearest centroid, falling to 0.5 where the second is as near."""
     if distances.shape[1] < 2:
         return np.ones(len(distances))
-    nearest, second = distances.T
-    ratio = np.divide(nearest, second, out=np.ones(len(second)), where=second > 0)
+    first, second = distances.T
+    ratio = np.divide(first, second, out=np.ones(len(second)), where=second > 0)
     return 1 / (1 + ratio * ratio)
 
 

@@ -19,7 +19,8 @@ from explorer.core.bisection.refine import (
 from explorer.core.bisection.regroup import extra_count
 from explorer.core.bisection.suggest import suggested_count
 from explorer.core.bisection.tree import Tree
-from explorer.core.criteria import CRITERIA, I1, as_rows, unit_rows, value
+from explorer.core.criteria import CRITERIA, I1, value
+from explorer.core.matrices import as_rows, unit_rows
 from explorer.errors import InputError
 
 METRICS = ("cosine", "euclidean")
@@ -64,25 +65,33 @@ class Bisector:
         self.points = unit_rows(matrix) if self._cosine else as_rows(matrix)
         self._code = list(CRITERIA).index(self.criterion)
         self._effort, self._seed = int(effort), seed % 2**64
-        self._cache: tuple[Tree, Ints] | None = None
+        self._kept: tuple[Tree, Finisher] | None = None
 
     @property
-    def _prepared(self) -> tuple[Tree, Ints]:
-        """The tree, and the number in `points` of each of its rows."""
-        self._cache = self._cache or self._prepare()
-        return self._cache
+    def _tree(self) -> Tree:
+        return self._prepared()[0]
 
-    def _prepare(self) -> tuple[Tree, Ints]:
+    @property
+    def _finisher(self) -> Finisher:
+        return self._prepared()[1]
+
+    def _prepared(self) -> tuple[Tree, Finisher]:
+        # Not a `cached_property`: Python 3.11 would make other threads wait, deaf to Cancel.
+        self._kept = self._kept or self._prepare()
+        return self._kept
+
+    def _prepare(self) -> tuple[Tree, Finisher]:
         rows, order = working_rows(self.points, self._cosine, np.random.default_rng(self._seed))
         total = rows.total()
         if self._code > I1:
             rows.overlaps[:] = rows.times(total, len(rows))
-        return Tree(rows, total, self._code, self._seed), order
+        tree = Tree(rows, total, self._code, self._seed)
+        return tree, Finisher(self.points, self._cosine, self._code, tree.parts(1), order)
 
     @property
     def gains(self) -> Floats:
         """The gain of each cut made so far. Entry i leads from i + 1 clusters to i + 2."""
-        return np.array([cut.gain for cut in self._prepared[0].cuts])
+        return np.array([cut.gain for cut in self._tree.cuts])
 
     def run(
         self, k: int | None = None, min_gain: float | None = None
@@ -95,13 +104,13 @@ class Bisector:
             raise InputError(f"{k} clusters were asked for. Ask for 1 or more.")
         if min_gain is not None and np.isnan(min_gain):
             raise InputError("The minimum gain is not a number. Give one such as 1.5.")
-        tree, order = self._prepared
+        tree = self._tree
         notes = []
         if k is None and min_gain is None:
             k = suggested_count(tree)
             notes.append(f"The number of clusters, {k}, was suggested by the gains of the splits.")
-        limit = count_distinct(tree.rows, k or len(order))
-        expected = limit + extra_count(limit) * fits_one_table(tree.rows, limit)
+        limit = count_distinct(tree.rows, k or len(tree.rows))
+        expected = limit + (extra_count(limit) if fits_one_table(tree.rows, limit) else 0)
         count, steps, exhausted = 1, 0, True
         while count < limit and tree.reach(count + 1, expected):
             if min_gain is not None and tree.cuts[count - 1].gain < min_gain:
@@ -115,18 +124,17 @@ class Bisector:
             unlike = "point in different directions" if self._cosine else "are distinct"
             notes.append(f"{k:,} clusters were asked for, but only {count:,} rows {unlike}.")
 
-        finisher = Finisher(self.points, self._cosine, self._code, tree.parts(1), order)
         clusters = from_tree(tree, count)
         trail = _Trail(partial(tree.labels, count), clusters.labels)
-        for clusters in self._refinements(count, finisher):
+        for clusters in self._refinements(count):
             moved, labels = trail.record(clusters.labels)
             steps += 1
             criterion = float(self._value(clusters.parts))
             yield BisectionStep("refine", count, criterion, moved, partial(self._spread, labels))
-        return finisher.fit(clusters, steps, notes)
+        return self._finisher.fit(clusters, steps, notes)
 
-    def _refinements(self, count: int, finisher: Finisher) -> Iterator[Clusters]:
-        tree, _ = self._prepared
+    def _refinements(self, count: int) -> Iterator[Clusters]:
+        tree = self._tree
         clusters = from_tree(tree, count)
         if count == 1:
             yield clusters
@@ -136,7 +144,7 @@ class Bisector:
             for shifted in (False, True):
                 if shifted:
                     # Rows that an early cut sent astray have their cluster in another group.
-                    clusters = finisher.reassign(clusters)
+                    clusters = self._finisher.reassign(clusters)
                     yield clusters
                 clusters = refine_in_groups(
                     tree.rows, self._code, clusters, self._effort, self._seed, shifted
@@ -145,7 +153,7 @@ class Bisector:
 
     def _cut_steps(self, count: int) -> Iterator[BisectionStep]:
         """The passes of the best trial at the cut that made `count` clusters."""
-        tree, _ = self._prepared
+        tree = self._tree
         cut = tree.cuts[count - 2]
         criteria = self._value(cut.before[:, None] + cut.split.changes).tolist()
         for number, (criterion, moved) in enumerate(zip(criteria, cut.split.moved, strict=True)):
@@ -155,12 +163,10 @@ class Bisector:
 
     def _value(self, parts: Floats) -> Floats:
         """The criterion as it is reported: under Euclidean distance, I1 is taken from the mean."""
-        return value(self._code, parts) - (0 if self._cosine else self._prepared[0].parts(1)[0])
+        return value(self._code, parts) - (0 if self._cosine else self._tree.parts(1)[0])
 
     def _spread(self, working_labels: Callable[[], Ints]) -> Ints:
-        labels = np.full(self.points.shape[0], -1, np.int32)
-        labels[self._prepared[1]] = working_labels()
-        return labels
+        return self._finisher.spread(working_labels())
 
 
 class _Trail:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.criteria import composites
+from explorer.core.composites import composites
+from explorer.core.groups import cluster_sizes
 from explorer.monitor import checkpoint
 
 
@@ -23,7 +24,7 @@ def describe(points: Matrix, labels: Ints, top: int = 10) -> list[ClusterTerms]:
     A discriminating term is one that the cluster has more of than the rest. Its share is of the
     whole difference, to which the terms that the cluster lacks add too.
     """
-    sizes = np.bincount(labels + 1)[1:]
+    sizes = cluster_sizes(labels)
     sums = composites(points, labels, len(sizes), unit=True)
     total = sums.sum(axis=0)
     total_square, rows = float(np.square(total).sum()), int(sizes.sum())

@@ -10,17 +10,10 @@ from explorer.core.bisection.assign import membership_of, model_of, nearest
 from explorer.core.bisection.lineage import split_tree
 from explorer.core.bisection.refine import Clusters
 from explorer.core.bisection.rows import Rows
-from explorer.core.criteria import (
-    I2,
-    as_rows,
-    composites,
-    figures_of,
-    flat,
-    fraction,
-    unit_rows,
-    value,
-)
-from explorer.core.groups import order_by_label
+from explorer.core.composites import composites
+from explorer.core.criteria import I2, figures_of, fraction, value
+from explorer.core.groups import by_falling_size, central_rows, cluster_sizes, order_by_label
+from explorer.core.matrices import as_rows, flat, unit_rows
 from explorer.monitor import checkpoint
 
 # Above so many values times clusters, a row's nearest centroid is sought by leading terms alone.
@@ -52,7 +45,7 @@ class Finisher:
 
     def reassign(self, clusters: Clusters) -> Clusters:
         """Give every row to its nearest centroid, where that cannot harm the criterion."""
-        labels = self._spread(clusters.labels)
+        labels = self.spread(clusters.labels)
         if self.cosine and self.code != I2:
             return clusters
         labels = self._place(labels, self._centroids(labels, self._sums(labels)))[0]
@@ -62,7 +55,7 @@ class Finisher:
         return clusters._replace(labels=labels[self.order], parts=parts)
 
     def fit(self, clusters: Clusters, iterations: int, notes: list[str]) -> BisectionFit:
-        before = self._spread(clusters.labels)
+        before = self.spread(clusters.labels)
         sums = self._sums(before)
         centroids, parts = self._centroids(before, sums), self._parts(before, sums)
         del sums
@@ -70,20 +63,14 @@ class Finisher:
         if not np.array_equal(before, labels):
             parts = self._parts(labels, self._sums(labels))
 
-        sizes = np.bincount(labels + 1)[1:]
-        best = np.full(len(sizes) + 1, -np.inf)
-        np.maximum.at(best, labels, closeness)
-        # The two rows of a pair are equally near, and rounding should not choose between them.
-        central = np.flatnonzero(closeness >= (best - 1e-9 * np.abs(best)).take(labels))[::-1]
-        centrals = np.empty(len(sizes) + 1, int)
-        centrals[labels[central]] = central
-        by_size = np.lexsort((centrals[:-1], -sizes))
-        ranks = np.append(np.argsort(by_size), -1).astype(np.int32)
+        sizes = cluster_sizes(labels)
+        centrals = central_rows(labels, closeness, len(sizes))
+        by_size, numbers = by_falling_size(sizes, ties=centrals)
         if empty := len(labels) - len(self.order):
             rows = "1 row is" if empty == 1 else f"{empty:,} rows are"
             notes = [*notes, f"{rows} all zeros, without a direction, and left unassigned."]
         return BisectionFit(
-            ranks.take(labels),
+            numbers.take(labels),
             membership,
             centrals[by_size],
             float(value(self.code, parts)),
@@ -93,7 +80,8 @@ class Finisher:
             *split_tree(clusters.births, [clusters.names[i] for i in by_size]),
         )
 
-    def _spread(self, working: Ints) -> Ints:
+    def spread(self, working: Ints) -> Ints:
+        """Labels of the working rows as labels of all points."""
         labels = np.full(self.points.shape[0], -1, np.int32)
         labels[self.order] = working
         return labels
@@ -102,10 +90,10 @@ class Finisher:
         return composites(self.points, labels, int(labels.max()) + 1)
 
     def _centroids(self, labels: Ints, sums: Matrix) -> Matrix:
-        return unit_rows(sums) if self.cosine else as_rows(sums / np.bincount(labels + 1)[1:, None])
+        return unit_rows(sums) if self.cosine else as_rows(sums / cluster_sizes(labels)[:, None])
 
     def _parts(self, labels: Ints, sums: Matrix) -> Floats:
-        sizes = np.bincount(labels + 1)[1:]
+        sizes = cluster_sizes(labels)
         if self.cosine:
             return fraction(self.code, figures_of(sums, sizes))
         mean = sums.sum(axis=0) / len(labels)
@@ -118,7 +106,7 @@ class Finisher:
         count = centroids.shape[0]
 
         def keeps_all(found: Ints) -> bool:
-            return np.count_nonzero(np.bincount(found + 1)[1:]) == count
+            return np.count_nonzero(cluster_sizes(found)) == count
 
         vast = not isinstance(centroids, np.ndarray) and count * self.points.nnz > _EXACT_WORK
         if self.cosine and (vast or self.code != I2):

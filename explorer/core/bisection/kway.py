@@ -1,5 +1,6 @@
 """Single-row moves among all the clusters of a set of rows."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,18 +17,11 @@ from explorer.core.bisection.lanes import (
     store,
     where,
 )
-from explorer.core.bisection.moves import (
-    LOWEST,
-    Goal,
-    goal_of,
-    kernel,
-    new_table,
-    offsets,
-    products,
-    worth,
-)
+from explorer.core.bisection.moves import LOWEST, Goal, goal_of, new_table, offsets, products, worth
 from explorer.core.bisection.rows import Rows, spans
-from explorer.core.criteria import H1, direction, fraction, row_squares, value
+from explorer.core.compiling import kernel
+from explorer.core.criteria import H1, direction, fraction, value
+from explorer.core.matrices import row_squares
 from explorer.parallel import blocks, parallel_map
 
 _SHARED_WORK = 1 << 19
@@ -48,7 +42,7 @@ class Partition:
         self.count = int(self.labels.max()) + 1
         width = -(-self.count // LANES) * LANES
         self._table = new_table(rows.width * width, rows.values.dtype)
-        self._figures = np.zeros((3, width))
+        self._figures = np.zeros((3, width))  # sizes, squares and overlaps
         self._everyone = np.arange(len(rows))
         self._margins, self._strict = np.empty(len(rows)), np.zeros(len(rows))
         self._surveyed = False
@@ -86,13 +80,8 @@ class Partition:
         spreads = np.zeros(self.count)
         for first, last in self.rows.spans(8):
             labels = self.labels[first:last]
-            spreads += np.bincount(
-                labels,
-                row_squares(
-                    points[self.rows.extents[first:last, 0] // self.rows.width] - means[labels]
-                ),
-                self.count,
-            )
+            picked = self.rows.extents[first:last, 0] // self.rows.width
+            spreads += np.bincount(labels, row_squares(points[picked] - means[labels]), self.count)
         return spreads
 
     def gram(self) -> Floats:
@@ -147,9 +136,8 @@ class Partition:
         """Find how firmly each row is held, moving none. Gives the number that would move."""
         rows = len(self.rows)
         work = (self.rows.volume + 32 * rows) * self._figures.shape[1] // LANES
-        parts = blocks(
-            rows, -(-rows // (1 if work < _SHARED_WORK else 2 + work // (4 * _SHARED_WORK)))
-        )
+        tasks = 1 if work < _SHARED_WORK else 2 + work // (4 * _SHARED_WORK)
+        parts = blocks(rows, math.ceil(rows / tasks))
         parallel_map(lambda part: self._visit(self._everyone[part], self._strict[:0]), parts)
         self._surveyed = True
         return int(np.count_nonzero(self._margins < 0))
@@ -234,6 +222,10 @@ def _move(
     heat: float,
     scratch: Floats,
 ) -> int:
+    """Move each visited row to its best cluster, if its gain plus `heat` times its luck is above 0.
+
+    With an empty `luck` no row moves. Either way `margins` gets how firmly each row is held.
+    """
     width, moved = figures.shape[1], 0
     for row in visited:
         if heat and margins[row] > heat * (luck[row] + 0.5):

@@ -6,21 +6,16 @@ A *table* holds composites side by side, flat: column j of lane r is at `j * wid
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit
 
 from explorer.arrays import Floats
 from explorer.core.bisection.lanes import LANES, column_at, item, larger, like, load
+from explorer.core.compiling import inlined
 from explorer.core.criteria import E1, H1, LEAST_SQUARE, direction, share, value
 
 # The criterion's code, its direction and its present value.
 Goal: TypeAlias = tuple[int, float, float]
 LOWEST = -1e300
 
-# Without reference counts and unused wrappers, kernels compile sooner. They cannot allocate.
-_LEAN = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# Numba's cache notices changes to a kernel's own file only: clear it after editing what it calls.
-kernel = njit(nogil=True, cache=True, **_LEAN)
-inlined = njit(forceinline=True, no_cpython_wrapper=True, **_LEAN)
 _share = inlined(share)
 
 
@@ -89,8 +84,7 @@ def term(code: int, size: Any, square: Any, overlap: Any) -> Any:
 def worth(goal: Goal, size: Any, square: Any, overlap: Any) -> Any:
     """What clusters add to the goal, which is always maximised.
 
-    A ratio A/B rises exactly
-    when A - (A/B)·B does, so H1 and H2 are sums over clusters as well.
+    A ratio A/B rises exactly when A - (A/B)·B does, so H1 and H2 are sums over clusters as well.
     """
     code, sign, ratio = goal
     result = term(code, size, square, overlap) * sign

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.rows import Rows
-from explorer.core.criteria import as_rows, column_counts, flat
+from explorer.core.matrices import as_rows, column_counts, flat
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
 

@@ -10,8 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.lanes import column_at, item
-from explorer.core.bisection.moves import dot, kernel
-from explorer.core.criteria import flat
+from explorer.core.bisection.moves import dot
+from explorer.core.compiling import kernel
+from explorer.core.matrices import flat
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
