@@ -65,7 +65,9 @@ class ConvexSolver(Solver):
         return replace(fit, notes=tuple(notes))
 
     def survey(self) -> Iterator[Survey]:
-        return self._surveying(self._path.explore())
+        # The automatic choice first, so that the best mark is where "Auto" leads.
+        yield from self._surveying(self._path.choose())
+        yield from self._surveying(self._path.explore())
 
     def _starting_point(
         self, settings: Settings
