@@ -14,6 +14,7 @@ R = TypeVar("R")
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _thread = local()
+_pool: ThreadPoolExecutor
 
 
 def _start_pool() -> None:
