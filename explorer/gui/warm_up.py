@@ -1,4 +1,6 @@
-"""Clusters the samples unseen, so that the compiled code is ready before it is wanted."""
+"""Softens the wait for Numba, which compiles each loop the first time that it is ever used."""
+
+from numba.core import event
 
 from explorer.analysis.pipeline import analyse
 from explorer.analysis.profiles import profiles
@@ -8,7 +10,26 @@ from explorer.gui.places import sample_path
 from explorer.gui.plots.raster import compile_raster
 
 
-def warm_up(samples: tuple[str, ...] = ("Five blobs", "Customers")) -> None:
+class _CompileWatch(event.Listener):
+    depth = 0
+
+    def on_start(self, _event: object) -> None:
+        self.depth += 1
+
+    def on_end(self, _event: object) -> None:
+        self.depth -= 1
+
+
+_watch = _CompileWatch()
+event.register("numba:compile", _watch)
+
+
+def compiling() -> bool:
+    return _watch.depth > 0
+
+
+def warm_up() -> None:
+    """Cluster samples unseen, while the user is still choosing a file."""
     compile_raster()
-    for title in samples:
+    for title in ("Five blobs", "Customers"):
         profiles(analyse(read_table(sample_path(title)), Settings()))

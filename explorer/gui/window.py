@@ -27,7 +27,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
-        self._waiting: list[Callable[[Workspace], object]] = []
+        self._waiting: Callable[[Workspace], object] | None = None
         self._dark: bool | None = None
         self.set_dark(None)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
@@ -100,7 +100,7 @@ class MainWindow(QMainWindow):
         if self.workspace:
             act(self.workspace)
         else:
-            self._waiting = [act]
+            self._waiting = act
             self.statusBar().showMessage("Starting…", 1500)
 
     def _load(self) -> None:
@@ -117,9 +117,7 @@ class MainWindow(QMainWindow):
         workspace = Workspace(self)
         yield from (True for _ in workspace.build())
         self.workspace = workspace
-        for act in self._waiting:
-            act(workspace)
-        self._waiting = []
+        (self._waiting or Workspace.warm_up)(workspace)
 
     def _build_a_little(self) -> None:
         if next(self._building, False):

@@ -94,8 +94,6 @@ class Workspace(QWidget):
         window.pages.addWidget(self)
         session.table_changed.connect(self._opened)
         session.clustering.changed.connect(self._offer_tree)
-        # Under the clustering's own key, so the first real run cancels it.
-        session.workers.submit(session.clustering, "clustering", warm_up, lambda _: None)
 
     @property
     def plot(self) -> Plot | None:
@@ -111,6 +109,10 @@ class Workspace(QWidget):
         for tabs in (self.lower_tabs, self.side_tabs):
             if tabs.indexOf(page) >= 0:
                 tabs.setCurrentWidget(page)
+
+    def warm_up(self) -> None:
+        # Under the clustering's own key, so the first real run cancels it.
+        self.session.workers.submit(self.session.clustering, "clustering", warm_up, lambda _: None)
 
     def shut(self) -> None:
         self.session.playback.to_end()
@@ -153,7 +155,7 @@ class Workspace(QWidget):
         left = column(self.file_tools, (self.columns, 1), self.options)
         middle = _split(down, (holding(upper), 490, 3), (self.lower_tabs, 172, 1))
         right = _split(down, (self.side_tabs, 230, 1), (self.profile, 432, 2))
-        whole = _split(across, (holding(left), 250, 0), (middle, 720, 1), (right, 290, 0))
+        whole = _split(across, (holding(left), 248, 0), (middle, 700, 1), (right, 312, 0))
         layout = column(whole)
         layout.setContentsMargins(6, 2, 6, 0)
         self.setLayout(layout)

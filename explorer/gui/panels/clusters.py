@@ -56,9 +56,10 @@ class ClusterList(Listing):
 
     def _fields(self, result: Result) -> list[Field]:
         fit, count, picked = result.fit, result.cluster_count, self._session.selection.picked
+        digits = len(f"{result.sizes.max(initial=0):,}")
         fields = [
             cluster_field(result, self._session),
-            Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", 9, True),
+            Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", max(6, digits + 3), True),
         ]
         if fit.exemplars is not None:
             weights = np.bincount(fit.labels[fit.exemplars], fit.weights, count)
@@ -72,7 +73,12 @@ class ClusterList(Listing):
 
         def central(cluster: int) -> str:
             number = int(result.features.rows[fit.centrals[cluster]])
-            return (naming and result.table.cells[number, naming]) or f"row {number + 1}"
+            return (naming and result.table.cells[number, naming]) or f"#{number + 1}"
 
         title = "Typical" if fit.exemplars is None else "Exemplar"
-        return [*fields, Field(title, central, 9, about="The row that stands for the cluster.")]
+        return [
+            *fields,
+            Field(
+                title, central, 8, about="The row that stands for the cluster: its name or number."
+            ),
+        ]

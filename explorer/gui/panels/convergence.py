@@ -55,7 +55,13 @@ def curves_of(chart: Chart, recording: Recording, result: Result) -> list[Curve]
     if chart.figures:
         names = [name for name in chart.figures if name in columns]
         x = columns.get(history.ITERATION, np.zeros(0))
-        curves = [Curve(x, columns[name], dashed=index > 0) for index, name in enumerate(names)]
+        # A preview's figures are of other rows, so they give way once the real ones come.
+        previews = columns.get(history.PREVIEW, np.zeros(len(x))) > 0
+        hidden = previews & ~previews.all()
+        curves = [
+            Curve(x, np.where(hidden, np.nan, columns[name]), dashed=index > 0)
+            for index, name in enumerate(names)
+        ]
         # Nothing has changed yet at iteration 0.
         return [
             Curve(x[1:], c.y[1:], dashed=True) if c.dashed and len(x) > 1 else c for c in curves
@@ -70,6 +76,8 @@ def curves_of(chart: Chart, recording: Recording, result: Result) -> list[Curve]
 def _reading(chart: Chart, recording: Recording, result: Result, iteration: int) -> str:
     name = result.fit.criterion_name
     title = chart.title or name[:1].upper() + name[1:]
+    if history.PREVIEW in recording.columns and recording.columns[history.PREVIEW][iteration]:
+        title += " ≈" * bool(chart.figures)
     values = [recording.columns[figure][iteration] for figure in chart.figures]
     if chart.log:
         return f"{title} {values[0]:.0e} · Δπ {values[1]:.0e}".replace("e-0", "e-").replace(

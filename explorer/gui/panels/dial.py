@@ -44,7 +44,8 @@ class Dial(QWidget):
         self.width_title, self.width_box = label("Width s"), QLineEdit()
         self.width_box.setFixedWidth(84)
         describe(self.width_box, "Width s", _ABOUT_WIDTH)
-        self.count_box = QSpinBox(minimum=1, maximum=10**8)
+        self.count_box = QSpinBox(minimum=0, maximum=10**8)
+        self.count_box.setSpecialValueText("…")
         self.count_box.setKeyboardTracking(False)
         self.count_box.setFixedWidth(84)
         describe(self.count_box, "Number of clusters", "Ask for a number of clusters.")
@@ -152,7 +153,7 @@ class Dial(QWidget):
             self._ask_count(max(1, round(value)))
 
     def _ask_count(self, count: int) -> None:
-        self._session.change(self._gesture, k=count, s=None, min_gain=None)
+        self._session.change(self._gesture, k=count or None, s=None, min_gain=None)
 
     def _width_typed(self) -> None:
         if not self.width_box.isModified():
@@ -194,10 +195,11 @@ class Dial(QWidget):
         self.auto.setChecked(not asked)
         self.survey.show_value(value)
         if not self.width_box.isModified():
-            self.width_box.setText(f"{value:.6g}" if value and settings.s else f"{value or 0:.4g}")
+            shown = value and float(f"{value:.{6 if settings.s else 4}g}")
+            self.width_box.setText(f"{shown:.9g}" if shown else "")
         with QSignalBlocker(self.count_box), QSignalBlocker(self.slider):
-            found = result.cluster_count if result else 1
-            count = (settings.k or found) if self.by_width else int(value or 1)
+            found = result.cluster_count if result else 0
+            count = (settings.k or found) if self.by_width else int(value or 0)
             if count != self.count_box.value():
                 self.count_box.setValue(count)
             if value and self._clustering.survey and not self.slider.isSliderDown():

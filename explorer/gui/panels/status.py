@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QTextBrowser
 from explorer.analysis.summary import headline
 from explorer.data.wording import counted
 from explorer.gui.state.session import Session
+from explorer.gui.warm_up import compiling
 from explorer.gui.widgets import button, label, tip
 
 # Work that ends sooner than this shows no progress bar, which would only flicker.
@@ -38,7 +39,7 @@ class Status(QObject):
         self.notes_page.setWindowFlag(Qt.WindowType.Popup)
         self.notes_page.setAccessibleName("Notes")
         self.notes_page.document().setDocumentMargin(10)
-        self._quiet = QTimer(self, singleShot=True, interval=QUIET_MILLISECONDS)
+        self._quiet = QTimer(self, interval=QUIET_MILLISECONDS)
         self._quiet.timeout.connect(self._show_progress)
         session.clustering.changed.connect(self._show_result)
         session.workers.changed.connect(self._work_changed)
@@ -90,6 +91,7 @@ class Status(QObject):
             widget.setVisible(bool(jobs))
         if jobs:
             job = jobs[-1]
-            self.activity.setText(f"{job.activity or job.title}…")
+            once = " (compiling, this first time only)" * compiling()
+            self.activity.setText(f"{job.activity or job.title}{once}…")
             self.progress.setMaximum(0 if job.fraction is None else 100)
             self.progress.setValue(round(100 * (job.fraction or 0)))

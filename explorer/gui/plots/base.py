@@ -8,7 +8,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QPainter
+from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetrics, QHelpEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QFrame, QToolTip
 
 from explorer.gui.widgets import tip
@@ -20,6 +20,7 @@ _LONGEST, _LONGEST_TURNED = 170, 110
 @cache
 def small_font() -> QFont:
     font = QApplication.font()
+    font.setFamily(QFontInfo(font).family())  # an SVG reader would not know Qt's alias for it
     font.setPointSizeF(font.pointSizeF() * 0.9)
     return font
 
@@ -43,10 +44,13 @@ class NumberAxis(pg.AxisItem):
         super().__init__(side, maxTickLength=4)
         self.log, self.whole = log, whole
         self.enableAutoSIPrefix(False)
+        # Short labels may overhang the ends, where they would otherwise be dropped.
+        self.setStyle(hideOverlappingLabels=side == "bottom" and not (log or whole))
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
-        room = max(2.0, size / (76 if self.orientation in ("top", "bottom") else 30))
+        level = self.orientation in ("top", "bottom")
+        room = max(2.0, size / ((48 if self.whole else 76) if level else 30))
         rough = (high - low) / room
         if not 0 < rough < math.inf:
             return []
@@ -131,7 +135,7 @@ class Plot(pg.GraphicsView):
         self.axes = axes
         self.setCentralItem(self.item)
         self.item.hideButtons()
-        self.item.layout.setContentsMargins(2, 6, 10, 2)
+        self.item.layout.setContentsMargins(6, 6, 10, 2)
         for side in ("left", "bottom"):
             self.item.showAxis(side, side in axes)
         self.view.setMouseEnabled(False, False)
@@ -198,5 +202,5 @@ class Plot(pg.GraphicsView):
         for axis in self.axes.values():
             axis.setStyle(tickFont=small_font(), maxTickLevel=0)
             axis.label.setFont(small_font())
-            axis.setPen(self.palette().mid().color())
+            axis.setPen(QPen(self.palette().mid(), 1))
             axis.setTextPen(self.muted)

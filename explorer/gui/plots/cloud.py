@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QTransform
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter
 
 from explorer.arrays import Bools, Floats, Ints
 from explorer.gui.plots.base import faded
+from explorer.gui.plots.pixels import PixelItem
 from explorer.gui.plots.raster import bin_points, stamp_points
 
 # Above this many points a vector figure embeds them as a picture, at this many pixels a point.
@@ -33,32 +33,6 @@ class Colouring:
         """The colours as 0xRRGGBB."""
         digits = "".join(self.colours).replace("#", "00")
         return np.frombuffer(bytes.fromhex(digits), ">u4").astype(np.uint32)
-
-
-class PixelItem(pg.GraphicsObject):
-    """An item that fills its view and paints in the view's own pixels."""
-
-    def __init__(self, view: Any) -> None:
-        super().__init__(view)
-        self.view = view
-        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        view.sigResized.connect(self._reshape)
-        view.sigRangeChanged.connect(self._reshape)
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(self.view.rect())
-
-    def to_pixels(self) -> QTransform:
-        self.view.updateMatrix()
-        return QTransform(self.view.childTransform())
-
-    def pixels(self, xy: Floats) -> Floats:
-        to = self.to_pixels()
-        return xy * np.array([to.m11(), to.m22()]) + np.array([to.dx(), to.dy()])
-
-    def _reshape(self, *_: object) -> None:
-        self.prepareGeometryChange()
-        self.update()
 
 
 class Cloud(PixelItem):

@@ -15,7 +15,7 @@ from explorer.analysis.result import Result
 from explorer.analysis.units import plain_number
 from explorer.arrays import Floats
 from explorer.gui.plots.base import NameAxis, Plot, small_font
-from explorer.gui.plots.cloud import PixelItem
+from explorer.gui.plots.pixels import Canvas
 
 LOW, HIGH = QColor("#2b6fc6"), QColor("#d55e00")
 MOST_RECTANGLES = 1500
@@ -57,52 +57,13 @@ def cross_cells(cross: CrossTable, row_title: str, column_title: str) -> Cells:
     )
 
 
-class _Drawing(PixelItem):
-    def __init__(self, plot: "Grid") -> None:
-        super().__init__(plot.view)
-        self._plot = plot
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        if not (cells := self._plot.cells):
-            return
-        columns, rows = (
-            range(max(0, math.floor(low + 0.5)), min(size, math.ceil(high + 0.5)))
-            for (low, high), size in zip(
-                self.view.viewRange(), cells.shades.shape[::-1], strict=True
-            )
-        )
-        to = self.to_pixels()
-        colours = self._colours(cells.shades[rows.start : rows.stop, columns.start : columns.stop])
-        if colours.size > MOST_RECTANGLES:
-            area = QRectF(columns.start - 0.5, rows.start - 0.5, len(columns), len(rows))
-            image = QImage(colours.data, len(columns), len(rows), QImage.Format.Format_RGB32)
-            painter.drawImage(to.mapRect(area), image.copy())
-            return
-        metrics = QFontMetrics(small_font())
-        painter.setFont(small_font())
-        for row, line in zip(rows, colours.tolist(), strict=True):
-            for column, rgb in zip(columns, line, strict=True):
-                box, fill = to.mapRect(QRectF(column - 0.5, row - 0.5, 1, 1)), QColor(rgb)
-                painter.fillRect(box.adjusted(0, 0, -1, -1), fill)
-                text = cells.text(row, column) if box.height() >= metrics.ascent() + 1 else ""
-                if text and metrics.horizontalAdvance(text) < box.width() - 3:
-                    painter.setPen(QColor("#1f2328" if fill.lightness() > 140 else "#ffffff"))
-                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-
-    def _colours(self, shades: Floats) -> Any:
-        neutral = self._plot.palette().window().color()
-        ends = np.array([[c.red(), c.green(), c.blue()] for c in (LOW, neutral, HIGH)])
-        red, green, blue = (np.interp(shades, [-1, 0, 1], end).astype(np.uint32) for end in ends.T)
-        return np.ascontiguousarray(0xFF000000 | red << 16 | green << 8 | blue)
-
-
 class Grid(Plot):
     row_clicked = Signal(int)
 
     def __init__(self, name: str) -> None:
         super().__init__(name, left=NameAxis("left"), top=NameAxis("top"))
         self.cells: Cells | None = None
-        self._drawing = _Drawing(self)
+        self._canvas = Canvas(self.view, self._paint)
         self.view.invertY()
         self.view.setMouseEnabled(True, True)
 
@@ -119,7 +80,7 @@ class Grid(Plot):
         self.redraw()
 
     def redraw(self) -> None:
-        self._drawing.update()
+        self._canvas.update()
 
     def tip_at(self, place: QPointF) -> str:
         if not self.cells or not (cell := self._cell_at(place)):
@@ -135,3 +96,35 @@ class Grid(Plot):
         row, column = round(place.y()), round(place.x())
         height, width = self.cells.shades.shape if self.cells else (0, 0)
         return (row, column) if 0 <= row < height and 0 <= column < width else None
+
+    def _paint(self, painter: QPainter) -> None:
+        if not (cells := self.cells):
+            return
+        columns, rows = (
+            range(max(0, math.floor(low + 0.5)), min(size, math.ceil(high + 0.5)))
+            for (low, high), size in zip(
+                self.view.viewRange(), cells.shades.shape[::-1], strict=True
+            )
+        )
+        to = self._canvas.to_pixels()
+        colours = self._colours(cells.shades[rows.start : rows.stop, columns.start : columns.stop])
+        if colours.size > MOST_RECTANGLES:
+            area = QRectF(columns.start - 0.5, rows.start - 0.5, len(columns), len(rows))
+            image = QImage(colours.data, len(columns), len(rows), QImage.Format.Format_RGB32)
+            painter.drawImage(to.mapRect(area), image.copy())
+            return
+        metrics = QFontMetrics(small_font())
+        for row, line in zip(rows, colours.tolist(), strict=True):
+            for column, rgb in zip(columns, line, strict=True):
+                box, fill = to.mapRect(QRectF(column - 0.5, row - 0.5, 1, 1)), QColor(rgb)
+                painter.fillRect(box.adjusted(0, 0, -1, -1), fill)
+                text = cells.text(row, column) if box.height() >= metrics.ascent() + 1 else ""
+                if text and metrics.horizontalAdvance(text) < box.width() - 3:
+                    painter.setPen(QColor("#1f2328" if fill.lightness() > 140 else "#ffffff"))
+                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _colours(self, shades: Floats) -> Any:
+        neutral = self.palette().window().color()
+        ends = np.array([[c.red(), c.green(), c.blue()] for c in (LOW, neutral, HIGH)])
+        red, green, blue = (np.interp(shades, [-1, 0, 1], end).astype(np.uint32) for end in ends.T)
+        return np.ascontiguousarray(0xFF000000 | red << 16 | green << 8 | blue)

@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from explorer.arrays import Floats
 from explorer.gui.plots.base import elided, faded, small_font
-from explorer.gui.plots.cloud import PixelItem
+from explorer.gui.plots.pixels import PixelItem
 from explorer.gui.plots.scene import Scene
 from explorer.palette import colour
 
 # Of those in view; zooming in shows the lighter ones.
 MOST_MARKS = 120
-MOST_LABELS = 110
+FEW_LABELS, MOST_LABELS = 30, 110
 MOST_LEGEND_LINES = 12
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
@@ -90,13 +90,16 @@ class Marks(PixelItem):
         assert result is not None
         clusters, right, height = scene.labelled, self.boundingRect().right(), metrics.height()
         placed: list[QRectF] = []
-        for index, place in self._in_view(scene.centres[clusters], MOST_LABELS):
+        seen = self._in_view(scene.centres[clusters], MOST_LABELS)
+        # In lines from the centre. Among many, a label beside its cluster would be on the next.
+        drops = (-1.6, 0.6, -2.7, 1.7) if len(seen) <= FEW_LABELS else (-0.5,)
+        for index, place in seen:
             cluster = int(clusters[index])
             text = elided(result.given_name(cluster), 170) or str(cluster + 1)
-            width = metrics.horizontalAdvance(text) + 8
+            width = metrics.horizontalAdvance(text) + 6
             left = max(1, min(place.x() - width / 2, right - width - 1))
-            box = QRectF(left, max(1, place.y() - 1.5 * height - 2), width, height)
-            if not any(map(box.intersects, placed)):
+            boxes = (QRectF(left, max(1, place.y() + d * height), width, height) for d in drops)
+            if box := next((b for b in boxes if not any(map(b.intersects, placed))), None):
                 placed.append(box)
                 painter.setPen(QPen(QColor(colour(result.identity(cluster))), 1))
                 painter.setBrush(faded(self.paper, 215))

@@ -1,5 +1,6 @@
 """A plot as PNG, SVG or PDF, on white whatever the theme."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -93,4 +94,7 @@ def plot_bytes(plot: Plot, suffix: str) -> bytes:
     page.setResolution(dots)
     page.setTitle(plot.accessibleName())
     _paint(plot, page)
-    return bytes(buffer.data().data())
+    content = bytes(buffer.data().data())
+    if isinstance(page, QSvgGenerator):
+        return re.sub(rb'( font-family="[^"]*)(" font-size)', rb"\1, sans-serif\2", content)
+    return content

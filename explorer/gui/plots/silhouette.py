@@ -10,27 +10,11 @@ from explorer.analysis.result import Result
 from explorer.analysis.trust import Silhouettes
 from explorer.arrays import Floats
 from explorer.gui.plots.base import NameAxis, NumberAxis, Plot
-from explorer.gui.plots.cloud import PixelItem
+from explorer.gui.plots.pixels import Canvas
 from explorer.palette import colour
 
 MOST_CLUSTERS = 150
 CORNERS = 2400  # shared among the clusters' outlines
-
-
-class _Drawing(PixelItem):
-    def __init__(self, plot: "SilhouettePlot") -> None:
-        super().__init__(plot.view)
-        self._plot = plot
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for shade, outline in self._plot.outlines:
-            painter.setBrush(QColor(shade))
-            painter.drawPolygon([QPointF(x, y) for x, y in self.pixels(outline).tolist()])
-        x = self.to_pixels().map(QPointF(self._plot.mean, 0)).x()
-        painter.setPen(QPen(self._plot.ink, 1, Qt.PenStyle.DashLine))
-        painter.drawLine(QPointF(x, 0), QPointF(x, self.boundingRect().bottom()))
 
 
 class SilhouettePlot(Plot):
@@ -41,7 +25,7 @@ class SilhouettePlot(Plot):
         self.outlines: list[tuple[str, Floats]] = []
         self.mean = 0.0
         self._count = 0
-        self._drawing = _Drawing(self)
+        self._canvas = Canvas(self.view, self._paint)
         self.view.invertY()
 
     def show_silhouettes(self, result: Result, found: Silhouettes) -> None:
@@ -66,8 +50,16 @@ class SilhouettePlot(Plot):
         self.redraw()
 
     def redraw(self) -> None:
-        self._drawing.update()
+        self._canvas.update()
 
     def click_at(self, place: QPointF, _event: Any) -> None:
         if 0 <= round(place.y()) < self._count:
             self.cluster_clicked.emit(round(place.y()))
+
+    def _paint(self, painter: QPainter) -> None:
+        painter.setPen(Qt.PenStyle.NoPen)
+        for shade, outline in self.outlines:
+            painter.setBrush(QColor(shade))
+            painter.drawPolygon(self._canvas.corners(outline))
+        painter.setPen(QPen(self.ink, 1, Qt.PenStyle.DashLine))
+        self._canvas.upright(painter, self.mean)

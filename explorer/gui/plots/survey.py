@@ -10,61 +10,11 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPen
 from explorer.analysis.methods.base import Survey
 from explorer.data.wording import counted
 from explorer.gui.plots.base import NumberAxis, Plot, faded, small_font
-from explorer.gui.plots.cloud import PixelItem
+from explorer.gui.plots.pixels import Canvas
 
 # Room to each side of the curve. The slider leaves the same, so the two line up.
 LEFT, RIGHT = 46, 16
 REACH = 14
-
-
-class _Drawing(PixelItem):
-    def __init__(self, plot: "SurveyPlot") -> None:
-        super().__init__(plot.view)
-        self._plot = plot
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        plot, bounds = self._plot, self.boundingRect()
-        if not (survey := plot.survey):
-            return
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setFont(small_font())
-        curve = [QPointF(x, y) for x, y in self.pixels(plot.curve).tolist()]
-        if curve:
-            floor = [QPointF(end.x(), bounds.bottom()) for end in (curve[-1], curve[0])]
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(faded(plot.accent, 36))
-            painter.drawPolygon(curve + floor)
-            painter.setPen(QPen(plot.accent, 1.4))
-            painter.drawPolyline(curve)
-        painter.setPen(plot.muted)
-        caption = survey.height_name + " (on representative rows)" * survey.sampled
-        painter.drawText(bounds, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, caption)
-        if plot.value:
-            x = self.across(plot.value)
-            painter.setPen(QPen(plot.ink, 1))
-            painter.drawLine(QPointF(x, 0), QPointF(x, bounds.bottom()))
-        for box, text, rank in self.badges():
-            painter.setPen(QPen(plot.accent, 1))
-            painter.setBrush(plot.paper if rank else plot.accent)
-            painter.drawRoundedRect(box, 7, 7)
-            painter.setPen(plot.ink if rank else plot.paper)
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-
-    def across(self, position: float) -> float:
-        return self.to_pixels().map(QPointF(math.log10(position), 0)).x()
-
-    def badges(self) -> list[tuple[QRectF, str, int]]:
-        """The best positions' marks, each nudged aside from those of better ones."""
-        metrics, survey = QFontMetrics(small_font()), self._plot.survey
-        badges: list[tuple[QRectF, str, int]] = []
-        for rank, (position, count) in enumerate(survey.best if survey else ()):
-            box = QRectF(0, 0, metrics.horizontalAdvance(str(count)) + 12, metrics.height())
-            box.moveCenter(QPointF(self.across(position), box.height() / 2 + 1))
-            nudge = 2 if not badges or box.center().x() > badges[0][0].center().x() else -2
-            while any(box.adjusted(-1, 0, 1, 0).intersects(other) for other, *_ in badges):
-                box.translate(nudge, 0)
-            badges.append((box, str(count), rank))
-        return badges
 
 
 class SurveyPlot(Plot):
@@ -76,10 +26,9 @@ class SurveyPlot(Plot):
         self.survey: Survey | None = None
         self.value: float | None = None
         self.curve = np.zeros((0, 2))
-        self._drawing = _Drawing(self)
+        self._canvas = Canvas(self.view, self._paint)
         self.item.layout.setContentsMargins(0, 1, RIGHT, 0)
         self.axes["left"].setWidth(LEFT)
-        self.axes["bottom"].setStyle(hideOverlappingLabels=False)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_survey(self, survey: Survey | None) -> None:
@@ -102,7 +51,7 @@ class SurveyPlot(Plot):
         self.redraw()
 
     def redraw(self) -> None:
-        self._drawing.update()
+        self._canvas.update()
 
     def tip_at(self, place: QPointF) -> str:
         if not self.survey or (rank := self._badge_at(place)) is None:
@@ -116,6 +65,47 @@ class SurveyPlot(Plot):
             self.chosen.emit(10 ** place.x() if rank is None else self.survey.best[rank][0])
 
     def _badge_at(self, place: QPointF) -> int | None:
-        x = self._drawing.to_pixels().map(place).x()
-        near = [(abs(box.center().x() - x), rank) for box, _, rank in self._drawing.badges()]
+        x = self._canvas.to_pixels().map(place).x()
+        near = [(abs(box.center().x() - x), rank) for box, _, rank in self._badges()]
         return min(near)[1] if near and min(near)[0] <= REACH else None
+
+    def _paint(self, painter: QPainter) -> None:
+        bounds = self._canvas.boundingRect()
+        if not (survey := self.survey):
+            return
+        curve = self._canvas.corners(self.curve)
+        if curve:
+            floor = [QPointF(end.x(), bounds.bottom()) for end in (curve[-1], curve[0])]
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(faded(self.accent, 36))
+            painter.drawPolygon(curve + floor)
+            painter.setPen(QPen(self.accent, 1.4))
+            painter.drawPolyline(curve)
+        painter.setPen(self.muted)
+        caption = survey.height_name + ", estimated" * survey.sampled
+        painter.drawText(QPointF(5, bounds.bottom() - 3), caption)
+        if self.value:
+            painter.setPen(QPen(self.ink, 1))
+            self._canvas.upright(painter, math.log10(self.value))
+        for box, text, rank in self._badges():
+            painter.setPen(QPen(self.accent, 1))
+            painter.setBrush(self.paper if rank else self.accent)
+            painter.drawRoundedRect(box, 7, 7)
+            painter.setPen(self.ink if rank else self.paper)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _across(self, position: float) -> float:
+        return self._canvas.to_pixels().map(QPointF(math.log10(position), 0)).x()
+
+    def _badges(self) -> list[tuple[QRectF, str, int]]:
+        """The best positions' marks, each nudged aside from those of better ones."""
+        metrics, survey = QFontMetrics(small_font()), self.survey
+        badges: list[tuple[QRectF, str, int]] = []
+        for rank, (position, count) in enumerate(survey.best if survey else ()):
+            box = QRectF(0, 0, metrics.horizontalAdvance(str(count)) + 12, metrics.height())
+            box.moveCenter(QPointF(self._across(position), box.height() / 2 + 1))
+            nudge = 2 if not badges or box.center().x() > badges[0][0].center().x() else -2
+            while any(box.adjusted(-1, 0, 1, 0).intersects(other) for other, *_ in badges):
+                box.translate(nudge, 0)
+            badges.append((box, str(count), rank))
+        return badges
