@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Bools, Ints
-from explorer.data.spelling import MISSING, Shape, fold, shape_of
+from explorer.data.spelling import EXCUSE, MISSING, Shape, fold, shape_of
 from explorer.monitor import checkpoint
 
 _NOTE_START = (
@@ -17,6 +17,8 @@ _NOTE_START = (
     r"|```|[-=_]{3})"
 )
 _NOTE = rf"{_NOTE_START}|^[#*]\D|:(?: |$)|。$"
+# A form's first row, filled in to show how.
+_EXAMPLE = r"[(【]?(?:記入|入力)?例(?:[)】:]|$)"
 _MOST_CANDIDATES = 5000
 
 
@@ -57,7 +59,8 @@ def find_notes(
         if not words:
             continue
         misplaced = [words[column] for column in numeric if column in words]
-        if after_gap[row] and row < last_data and len(set(misplaced)) > max(1, len(numeric) / 2):
+        headings = {word for word in misplaced if not re.match(EXCUSE, word)}
+        if after_gap[row] and row < last_data and len(headings) > max(1, len(numeric) / 2):
             return reasons | dict.fromkeys(range(row, cells.height), "part of another table")
         column, first = next(iter(words.items()))
         alone = sum(bool(text.strip()) for text in texts) == 1
@@ -88,6 +91,8 @@ def _marked_notes(cells: pl.DataFrame, after_gap: Bools) -> list[int]:
     firsts = cells.to_series(0)
     comments = firsts.str.starts_with("# ").arg_true()
     rows = comments.to_list() if cells.width > 1 and 2 * len(comments) < len(firsts) else []
+    if len(firsts) > 2 and re.match(_EXAMPLE, fold(firsts[0])):
+        rows.append(0)
     foot = range(cells.height - 1, max(1, cells.height - 20), -1)
     for row in foot if cells.width > 1 else ():
         first, *rest = cells.row(row)

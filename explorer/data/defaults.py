@@ -205,16 +205,20 @@ def _drop_sparse(columns: list[Column], row_count: int) -> None:
     absent = {i: np.isnan(numbers) for i, numbers in features.items() if numbers is not None}
     for mask in absent.values():
         gaps += mask
-    unusable = int(np.count_nonzero(gaps == len(absent)))
-    usable = row_count - unusable
+    # Below the last entry of a form, its formulas still give 0.
+    entered = 2 * gaps <= len(absent)
+    for numbers in features.values():
+        entered |= np.abs(np.asarray(numbers)) > 0
+    rows = (gaps < len(absent)) & np.logical_or.accumulate(entered[::-1])[::-1]
+    gaps, usable = gaps[rows], int(rows.sum())
     for index in sorted(absent, key=lambda index: -columns[index].missing)[:-1]:
-        missing = columns[index].missing - unusable
+        missing = int(absent[index][rows].sum())
         if 2 * np.count_nonzero(gaps == 0) >= usable or 4 * missing < usable:
             break
         if 2 * missing > usable or row_count >= 20:
             reason = _MOSTLY_EMPTY if 2 * missing > usable else "empty in too many rows"
             columns[index] = replace(columns[index], role=Role.IGNORED, reason=reason)
-            gaps -= absent[index]
+            gaps -= absent[index][rows]
 
 
 def _choose_text(cells: pl.DataFrame, columns: list[Column], words: Sequence[str]) -> None:
@@ -242,6 +246,8 @@ def _choose_text(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
 def _choose_name(cells: pl.DataFrame, columns: list[Column], words: Sequence[str]) -> None:
     """Prefer words to codes, and a column called a name to any other."""
     ranks: dict[int, tuple[int, ...]] = {}
+    # The unused rows of a form have no names either.
+    unused = max((column.missing for column in columns if column.role is Role.FEATURE), default=0)
     for index, column in enumerate(columns):
         is_id = column.reason == "an identifier" or bool(re.search(_ID, words[index]))
         is_words = column.kind in (Kind.TEXT, Kind.CATEGORY) and "result" not in column.reason
@@ -250,8 +256,10 @@ def _choose_name(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
         checkpoint()
         sample = _sample(cells, index)
         named = bool(re.search(_NAME, words[index]))
-        distinct = sample.n_unique() / len(sample)
-        if distinct >= (0.5 if is_id or named else 0.9) and 5 * column.missing < cells.height:
+        sample = sample.filter(sample != "")
+        distinct = sample.n_unique() / max(1, len(sample))
+        filled = 5 * (column.missing - unused) < cells.height - unused
+        if distinct >= (0.5 if is_id or named else 0.9) and filled:
             texts = sample.head(20).to_list()
             coded = 2 * sum(bool(re.search(r"\d", text)) for text in texts) > len(texts)
             if sum(map(len, texts)) <= (80 if named else 40) * len(texts):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from explorer.data.spelling import UNIT, Shape, fold, shape_of
+from explorer.data.spelling import EXCUSE, UNIT, Shape, fold, shape_of
 from explorer.data.split import Grid
 
 _VALUES = (Shape.NUMBER, Shape.AMOUNT, Shape.DATE)
@@ -13,13 +13,6 @@ _UNIT_CELL = (
     rf"[(\[〔].*[)\]〕]|(?i:units?|単位).*|(?:{UNIT})(?:/.+)?|[-=:+ ]+|[a-z]{{1,4}}/[a-z]+"
     r"|(?i:(?:float|int)[0-9]*|double|integer|numeric|str|string|continuous|discrete)"
     r'|(?i:deg(?:rees?)? ?[cf]?|m?v|volts?|meters?(?:/second)?|percent)|TS|RN|\{".*\}'
-)
-# What is written in place of a measurement.
-_EXCUSE = re.compile(
-    r"(?i)\(?(?:[<>≤≥≦≧]=? ?[0-9.]+|[0-9.]+(?:未満|以[上下])|err(?:or)?|time ?out|fail(?:ed)?"
-    r"|tb[acd]|absent|sick|pending|closed|offline|refused|declined|skipped|dn[fs]|not? [a-z]+|don't know"
-    r"|未(?:受験|提出|実施|定|集計|計測|検出)|不(?:参加|検出)|非(?:公[開表]|該当)|休[み業止店学場]"
-    r"|欠[勤場品]|(?:調査|準備|確認|集計|点検)中|対象外|測定不[能可]|エラー|故障|わからない)\)?"
 )
 
 
@@ -122,6 +115,8 @@ class Head:
         counting = self.integers(row)[:3] in ([0, 1, 2], [1, 2, 3])
         labelled = self.shapes(row)[0] is Shape.WORD
         beyond = unlike or any(max(self.integers(other), default=0) > values for other in others)
+        if labelled and beyond and values > 3 and self.integers(row) == [*range(values, 0, -1)]:
+            return True  # The answers to a question, from 5 down to 1.
         if len(own) > 3 or (counting and beyond and (labelled or self.integers(row)[0] == 0)):
             return is_even(own) and 2 * sum(is_even(steps(o)) for o in others) < len(others)
         return False
@@ -135,7 +130,7 @@ class Head:
         """Whether a row with words for its values is data all the same, and no line of names."""
         values, words = self.tally(row)
         cells = [fold(cell or "") for cell in self.rows[row]]
-        excuses = sum(bool(_EXCUSE.fullmatch(cells[column])) for column in self.valued)
+        excuses = sum(bool(re.match(EXCUSE, cells[column])) for column in self.valued)
         if (values and not self.has_years(row)) or 2 * excuses >= words > 0:
             return True
         # S0 above S1 and S2, or a word that rows of data have too.

@@ -21,6 +21,7 @@ _COMMA = rf"^[-+]?{spelling.WITH_COMMA}$"
 _MULTIPLIERS = {"百万": 1e6, "千": 1e3, "万": 1e4, "億": 1e8, "兆": 1e12}
 _LETTER_MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
 _SAME_UNITS = {"\\": "¥", "円": "¥", "JPY": "¥", "yen": "¥", "才": "歳", "㎏": "kg", "㎝": "cm"}
+_FILL_VALUES = (-999, -999.9, -999.99, -9999, -9999.9, -99999)
 _NOTHING = (Shape.BLANK, Shape.MISSING)
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -71,6 +72,17 @@ class Reading:
             with np.errstate(over="ignore"):
                 self.values[self.odd_rows] = _parse(self.odd_digits, mark) * self.multipliers
         self.values[np.isinf(self.values)] = np.nan
+        self._drop_fill_value()
+
+    def _drop_fill_value(self) -> None:
+        """Loggers and statistics programs write -999 for no value, far from any real one."""
+        lowest = np.fmin.reduce(self.values)
+        if lowest in _FILL_VALUES:
+            others = self.values[self.values > lowest]
+            if len(others) and lowest / 10 < others.min() and others.max() < -lowest:
+                rows = np.flatnonzero(self.values == lowest)
+                self.values[rows] = np.nan
+                self.stray_rows = np.union1d(self.stray_rows, rows)
 
 
 def _parse(digits: pl.Series, mark: str) -> Floats:

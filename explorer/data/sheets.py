@@ -106,5 +106,17 @@ def _load_sheet(book: "ExcelReader", name: str, rows: int | None) -> tuple[pl.Da
         checkpoint("Reading")
         rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
         exact = number.cast(pl.String).zip_with(rounded, text) if rounded.any() else text
-        columns.append(exact.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").alias(str(index)))
+        columns.append(_as_excel_shows(exact, number).alias(str(index)))
     return pl.DataFrame(columns), sheet.visible == "visible"
+
+
+def _as_excel_shows(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """The reader writes TRUE as true, and a time or a duration as a date counted from 1900."""
+    truths = texts.is_in(["true", "false"]) & numbers.is_not_null()
+    if truths.any():
+        texts = texts.str.to_uppercase().zip_with(truths.fill_null(False), texts)
+    texts = texts.str.replace(r"^1899-12-31 (\d\d:\d\d:\d\d)", "$1")
+    texts = texts.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+    rows = texts.str.contains(r"^1900-01-\d\d \d\d:\d\d:\d\d$").arg_true()
+    hours = [f"{24 * int(text[8:10]) + int(text[11:13])}{text[13:]}" for text in texts.gather(rows)]
+    return texts.scatter(rows, hours) if hours else texts

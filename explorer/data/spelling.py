@@ -21,6 +21,15 @@ MISSING = (
     r"|なし|無し|不明|不詳|欠損値?|欠測|欠席|未回答|無回答|未記入|未入力|未測定|該当なし|秘匿)$"
 )
 
+# Words that stand in place of a value. Unlike the above, they are pointed out to the user.
+EXCUSE = (
+    r"(?i)^\(?(?:[<>≤≥≦≧]=? ?[0-9.]+|[0-9.]+(?:未満|以[上下])|err(?:or)?|time ?out|fail(?:ed)?"
+    r"|tb[acd]|absent|sick|pending|closed|offline|refused|declined|skipped|dn[fs]|not? [a-z]+"
+    r"|don't know|未(?:受験|提出|実施|定|集計|計測|検出)|不(?:参加|検出)|非(?:公[開表]|該当)"
+    r"|休[み業止店学場]|欠[勤場品]|(?:調査|準備|確認|集計|点検)中|対象外|測定不[能可]|エラー"
+    r"|故障|わからない)\)?$"
+)
+
 # Shift JIS has the yen sign where ASCII has the backslash.
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥\\₩₹]|USD|EUR|GBP|JPY|CHF"
 UNIT = (

@@ -11,6 +11,7 @@ import polars as pl
 
 from explorer.data.atomic import atomic_write
 from explorer.data.columns import unique_names
+from explorer.data.spelling import MISSING
 from explorer.data.table import Table
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
@@ -101,14 +102,7 @@ def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
     for index, name in enumerate(frame.columns):
         sheet.set_column(index, index, min(40, max(10, len(name.encode()) + 2)))
         sheet.write_string(0, index, name.rstrip(), bold)
-    # One code with a leading zero makes the whole column text.
-    numeric = [
-        column.dtype.is_numeric()
-        or (
-            column.dtype == pl.String and not column.str.contains(r"^(?:0[0-9]+|[0-9]{16,})$").any()
-        )
-        for column in frame
-    ]
+    numeric = [_holds_numbers(column) for column in frame]
     for block in blocks(frame.height, max(1, 2000 // max(1, frame.width))):
         checkpoint("Writing", block.start / frame.height)
         for row, cells in enumerate(frame[block].rows(), block.start + 1):
@@ -121,6 +115,16 @@ def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
                     sheet.write_number(row, index, float(cell))
                 else:
                     sheet.write_string(row, index, str(cell))
+
+
+def _holds_numbers(column: pl.Series) -> bool:
+    """One code with a leading zero makes a column text, and so do words: 1.10 may be a version."""
+    if column.dtype != pl.String:
+        return column.dtype.is_numeric()
+    if column.str.contains(r"^(?:0[0-9]+|[0-9]{16,})$").any():
+        return False
+    words = column.str.contains(r"\p{L}") & ~column.str.contains(f"{_PLAIN_NUMBER}|{MISSING}")
+    return 2 * words.sum() < len(column)
 
 
 def _is_number(cell: Any) -> bool:

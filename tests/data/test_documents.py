@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -15,6 +17,7 @@ from explorer.data.documents.bayon import (
 from explorer.data.documents.cluto import read_cluto, write_clustering
 from explorer.data.documents.recognise import looks_like_bayon
 from explorer.data.documents.weighting import fit_terms
+from explorer.data.read import read_pasted
 from explorer.errors import InputError
 
 
@@ -50,6 +53,49 @@ def test_bayon_files_are_recognised(text):
         saved = tabbed(text).replace("\n", ending)
         assert looks_like_bayon(saved)
         assert read_bayon(saved, "f").row_count == text.count("/") + 1
+
+
+SAVED = "d1 x 1 y 2/d2 y 3/d3 z 4 x 5 y 6"
+AS_SAVED = {
+    "title": ("My documents\t\t\n\n" + tabbed(SAVED), [1]),
+    "comments": ("# by\tme\n" + tabbed(SAVED).replace("d3", "# d9\tq\t1\nd3") + "#\n", [1, 4, 6]),
+    "footer": (tabbed(SAVED) + "Made in May\t\t\n", [4]),
+    "names": (tabbed("id key value/" + SAVED), [1]),
+    "trailing tabs": (tabbed(SAVED).replace("\n", "\t\t\r\n"), []),
+    "trailing commas": (tabbed(SAVED).replace("\n", ",,\r\n"), []),
+    "CSV": ("d1,x,1,y,2,,\r\nd2,y,3,,,,\r\nd3,z,4,x,5,y,6\r\n", []),
+    "spaces": (SAVED.replace("/", "\n"), []),
+    "quoted": (re.sub(r"([a-z]\d?)", r'"\1"', tabbed(SAVED)), []),
+}
+
+
+@pytest.mark.parametrize("kind", AS_SAVED)
+def test_bayon_files_as_people_save_them(monkeypatch, kind):
+    monkeypatch.setattr(scan, "BLOCK_BYTES", 10)
+    text, skipped = AS_SAVED[kind]
+    table = read_pasted(text)
+    assert table.cells["id"].to_list() == ["d1", "d2", "d3"]
+    rows = rows_of(table.terms.counts, table.terms.names)
+    assert rows == [{"x": 1, "y": 2}, {"y": 3}, {"z": 4, "x": 5, "y": 6}]
+    assert [line.number for line in table.skipped] == skipped
+
+
+def test_an_empty_first_document_and_odd_ids_are_kept():
+    table = read_pasted(tabbed(f'd0/{SAVED}/#5 x 1/"a,""b""" x 1'))
+    assert table.cells["id"].to_list() == ["d0", "d1", "d2", "d3", "#5", 'a,"b"']
+
+
+def test_among_ids_with_spaces_a_lone_one_is_an_empty_document():
+    assert read_pasted(tabbed(SAVED).replace("d", "doc ") + "doc 4\n").row_count == 4
+
+
+def test_a_csv_of_fixed_pairs_is_a_table():
+    assert read_pasted("1,f,34,Tokyo,5,gold,3,a,1\n2,m,51,Osaka,6,basic,1,b,2\n").terms is None
+
+
+def test_a_cluto_matrix_may_have_old_mac_line_ends(tmp_path):
+    (tmp_path / "a.mat").write_bytes(b"2 2\r1 2\r3 4\r")
+    assert read_cluto(tmp_path / "a.mat").terms.counts.toarray().tolist() == [[1, 2], [3, 4]]
 
 
 def test_decimal_commas_throughout_are_named():

@@ -39,6 +39,16 @@ def features_of(scale="auto", **columns):
         ("Ｎｏ．", ROW % 15, "identifier"),
         ("顧客ＩＤ", SHUFFLED * 37, "identifier"),
         ("学籍番号", SHUFFLED * 37, "identifier"),
+        ("Column 1", ROW % 20, "row numbers"),
+        ("X", ROW * 3 + 1, "row numbers"),
+        ("...1", ROW * 3 + 1, "row numbers"),
+        *(
+            (name, ROW % 15 * 7, "identifier")
+            for name in ["品番", "伝票№", "〒", "回答者", "商品コード（6桁）"]
+        ),
+        *((name, 1 + ROW % 2, "codes") for name in ["性別（1=男 2=女）", "Q1_gender", "問2職業"]),
+        ("Time (s)", ROW * 0.02, "time of each reading"),
+        ("millis", 1003 + ROW * 100 + ROW % 3, "time of each reading"),
         ("zip", 10000 + ROW % 9 * 811, "identifier"),
         ("area", [f"{row * 7:03}" for row in ROW], "leading zeros"),
         ("card", [str(4 * 10**17 + row) for row in ROW], "long codes"),
@@ -92,6 +102,11 @@ def test_columns_that_are_no_measurements(name, values, reason):
         ("Cd", SHUFFLED % 9),
         ("paid", SHUFFLED * 3),
         ("time", A),
+        ("time", np.sort(A)),
+        ("X", SHUFFLED * 3),
+        ("Total number", SHUFFLED * 3),
+        ("Staff (number)", SHUFFLED * 3),
+        ("支給額/日", 20_000 + SHUFFLED * 310),
         ("勤続年数", ROW % 30),
         ("membership", ROW % 30),
     ],
@@ -208,3 +223,11 @@ def test_new_rows_get_the_training_scale():
     assert new.matrix.tolist() == [[0, 2, 0, 1], [3, 0, 0, 0]]
     with pytest.raises(InputError, match='no column "y"'):
         features.encoder.encode(read_pasted("x\n1\n"))
+
+
+def test_the_unused_rows_of_a_form_cost_it_no_column():
+    entries = "".join(f"p{row},{a},{b},{a + b}\n" for row, a, b in zip(ROW, A, B, strict=True))
+    table = read_pasted("name,a,b,both\n" + entries + ",,,0\n" * 60)
+    features = build_features(table, DEFAULT)
+    assert (features.names, features.rows.tolist()) == (("a", "b", "both"), ROW.tolist())
+    assert table.columns[0].role is Role.NAME

@@ -58,6 +58,24 @@ def test_a_far_cell_is_refused_before_it_exhausts_memory(tmp_path):
         read_table(tmp_path / "far.xlsx")
 
 
+def test_times_durations_and_truth_values_read_as_excel_shows_them(tmp_path):
+    rows = [
+        [1, datetime.time(9, 5), datetime.timedelta(hours=30, minutes=1), True],
+        [5, datetime.time(0, 0), datetime.timedelta(hours=2), "true"],
+    ]
+    workbook(tmp_path / "a.xlsx", data=[["x", "at", "took", "ok"], *rows])
+    assert read_table(tmp_path / "a.xlsx").cells.rows() == [
+        ("1", "09:05:00", "30:01:00", "TRUE"),
+        ("5", "00:00:00", "02:00:00", "true"),
+    ]
+
+
+def test_numbers_among_words_stay_text_in_a_workbook(tmp_path):
+    frame = pl.DataFrame({"version": ["1.10", "beta", "rc"], "x": ["1.10", "NA", "NA"]})
+    write_xlsx(tmp_path / "a.xlsx", {"rows": frame})
+    assert list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values)[1] == ("1.10", 1.1)
+
+
 def test_parquet_keeps_every_row_and_value(tmp_path):
     frame = pl.DataFrame(
         {

@@ -68,6 +68,14 @@ SAME_TABLE = {
     "units in brackets": HEAD + "(name),(cm),[furlong]\n" + BODY,
     "units in Japanese": HEAD + "単位,千円,人\n" + BODY,
     "unknown units": HEAD + ",furlong,stone\n" + BODY,
+    "a logger's four header rows": "TOA5,st,CR1000,123,v2,T1\n"
+    + HEAD
+    + "TS,Volts,Deg C\n,Smp,Avg\n"
+    + BODY,
+    "Qualtrics": "Id,Q1,Q2\n" + HEAD + ",".join(['"{""ImportId"":""QID""}"'] * 3) + "\n" + BODY,
+    "subheadings below a gap": HEAD + ",,\n,品質,均質\n" + BODY,
+    "a teacher's statistics": CLEAN + "クラス平均,3.9,25\n最高点,8.5,45\n受験者数,5,5\n",
+    "a form's example": HEAD + "例）山田,8,70\n" + BODY,
     "repeated header": HEAD + TOP + HEAD + BOTTOM,
     "joined files": HEAD + TOP + "\ufeff" + HEAD + BOTTOM,
     "pages": "Report\n" + HEAD + TOP + "\nReport\n" + HEAD + BOTTOM,
@@ -117,6 +125,49 @@ def test_a_last_row_of_data_is_no_footer(last):
     assert read_pasted(CLEAN + last).row_count == 6
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Z,pending,error",
+        "山田,未受験,休み",
+        "Z,<0.5,<0.1",
+        "Z,-,-",
+        "Z,(absent),(absent)",
+        "A,lost,torn",
+    ],
+)
+def test_a_first_row_with_words_for_its_values_is_data(first, gap):
+    table = read_pasted(f"{HEAD}{gap}{first}\n{BODY}")
+    assert table.cells.columns == ["shop", "x", "y"]
+    assert rows_of(table) == [[first.split(",")[0], None, None], *ROWS]
+
+
+@pytest.mark.parametrize("first", ["S0,lost,torn,wet", "2024-01-05,lost,torn,", "Z,lost,torn,3"])
+def test_a_first_row_is_known_as_data_by_its_other_cells(first):
+    label = "2024-02-0" if first[0] == "2" else "S"
+    body = "".join(f"{label}{row},{row * 3 % 7},{row % 4},{row * 5 % 9}\n" for row in range(1, 9))
+    table = read_pasted(f"key,a,b,c\n{first}\n{body}")
+    assert (table.cells.columns, table.row_count) == (["key", "a", "b", "c"], 9)
+
+
+@pytest.mark.parametrize(
+    "rows", ["Max,2,30\nMin,4,20\n", "F,MAX,20\nG,2,30\n", "F,2,平均\nG,2,30\n"]
+)
+def test_names_and_answers_that_sound_like_statistics_stay(rows):
+    assert read_pasted(CLEAN + rows).row_count == 7
+
+
+def test_words_for_values_after_a_gap_start_no_second_table():
+    assert read_pasted(f"{HEAD}{TOP}\nZ,未受験,休み\n{BOTTOM}").row_count == 6
+
+
+def test_a_national_row_is_a_total_though_its_rates_do_not_add_up():
+    body = "".join(f"県{row},{row * row},{20 + row % 3},{40 + row % 5}\n" for row in range(1, 11))
+    table = read_pasted(f"県,人口,率,年齢\n全国,385,21.2,42.4\n{body}")
+    assert [line.number for line in table.skipped] == [2]
+
+
 def test_a_department_that_adds_up_by_chance_stays():
     text = "dept,n\n営業,1\n人事,2\n会計,3\n営業,4\n人事,2\n会計,1\n営業,2\n会計,5\n"
     assert read_pasted(text).row_count == 8
@@ -142,6 +193,11 @@ def test_a_department_that_adds_up_by_chance_stays():
         ('"height\n(cm)", weight \n1,2\n3,5\n', ["height (cm)", "weight"]),
         ("*,^a$\n1,2\n3,5\n", ["* ", "^a$ "]),
         ("県,人口,,面積\n,男,女,\n甲,1,2,3\n乙,5,6,7\n丙,2,2,1\n", ["県", "男", "女", "面積"]),
+        (
+            "日,雨,雨,雨\n\n,,品質,均質\n甲,1,8,1\n乙,5,8,1\n丙,2,5,1\n",
+            ["日", "雨", "雨 品質", "雨 均質"],
+        ),
+        ("設問,4,3,2,1\n甲,15,2,7,1\n乙,35,4,0,9\n丙,5,6,8,2\n", ["設問", "4", "3", "2", "1"]),
         ("x　y\n1　2\n3　5\n", ["x", "y"]),
         ("m,s\n1,2\n3,5\n", ["m", "s"]),
         ("Name,Trial 3\nYear,2024\n\nx,y\n1,2\n3,5\n4,4\n7,1\n2,9\n", ["x", "y"]),
@@ -199,6 +255,9 @@ def test_files_without_a_header_lose_no_row(text):
         (["2.5", "500g", "3", "4"], [2.5, None, 3, 4]),
         (["12%", "0.15", "30%", "8%"], [12, None, 30, 8]),
         (["90 mg/dL", "110 mg/dL", "85 mg/dL"], [90, 110, 85]),
+        (["12.5", "-999", "-3", "-999.0", "20"], [12.5, None, -3, None, 20]),
+        (["1250", "-999", "30"], [1250, -999, 30]),
+        (["12", "-999", "-300"], [12, -999, -300]),
         (["007.5", "010.0", "123.5"], [7.5, 10, 123.5]),
     ],
 )

@@ -50,7 +50,8 @@ def read_bayon(text: str, name: str) -> Table:
         if title.strip()
     ]
     body, line = sum(len(title.encode()) + 1 for title in titles), len(titles) + 1
-    blocks = map_blocks(partial(_read_block, name), data, body, tabbed=True)
+    spaced_ids = bool(re.search(r"(?m)^[^#\s]\S* [^\t\n]+\t\S", text[: 1 << 16]))
+    blocks = map_blocks(partial(_read_block, name, spaced_ids), data, body, tabbed=True)
     vocabulary = Vocabulary()
     ids: list[str] = []
     names: list[str] = []
@@ -82,11 +83,11 @@ def _unquoted(field: str) -> str:
     return field
 
 
-def _read_block(name: str, fields: "Fields") -> _Block:
+def _read_block(name: str, spaced_ids: bool, fields: "Fields") -> _Block:
     from explorer.data.documents.counts import compact
     from explorer.data.documents.scan import hash_fields
 
-    fields, comments = fields.without_comments()
+    fields, comments = fields.without_comments(prose=not spaced_ids)
     sizes = np.diff(fields.bounds)
     heads = fields.bounds[:-1][sizes > 0]
     paired = np.ones(len(fields.starts), bool)

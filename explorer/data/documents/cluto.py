@@ -21,6 +21,8 @@ COLUMN_LIMIT = 20_000_000
 def read_cluto(path: Path) -> Table:
     """Read a sparse or dense matrix, with the label files that lie beside it."""
     data = _bytes(path)
+    if not data:
+        raise InputError(f"{path.name} is empty. Open a file that has rows of data.")
     body = data.find(b"\n") + 1 or len(data)
     header = data[: min(body, 200)].split()
     if len(header) not in (2, 3) or not all(word.isdigit() for word in header):
@@ -109,9 +111,10 @@ def _labels(matrix: Path, suffix: str, count: int, what: str) -> list[str] | Non
 
 def _bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"{path.name} cannot be read: {error.strerror}.") from error
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 class _NumberedColumns(Sequence[str]):

@@ -21,6 +21,8 @@ def as_bayon(text: bytes) -> str | None:
     if "\t" in start:
         if not looks_like_bayon(start):
             return None
+        if re.match(r'"[^"\t]+"\t"[^"\t]+"\t', start):  # as R writes
+            return "".join(_tabbed(text, "\t"))
         padded = re.search(r"\t[0-9.]+,+\r?\n", start)
         return re.sub(r"(?m)(?<!,),+(?=\r?$)", "", text.decode()) if padded else text.decode()
     sample = start.encode()

@@ -43,15 +43,20 @@ class Fields:
         number = self.data.count(b"\n", 0, self.offset) + line + 1
         return InputError(f"{name}, line {number}: {problem}")
 
-    def without_comments(self) -> tuple["Fields", dict[int, str]]:
-        """These fields with each line that starts with `# ` left blank, and those lines' text."""
+    def without_comments(self, *, prose: bool) -> tuple["Fields", dict[int, str]]:
+        """These fields with each line that starts with `# ` left blank, and those lines' text.
+
+        With `prose`, a line that is one field of several words is a comment too.
+        """
         sizes = np.diff(self.bounds)
         lines = np.flatnonzero(sizes)
         block = np.frombuffer(self.data, np.uint8, offset=self.offset)
         comments = {}
-        for line in lines[block[self.starts[self.bounds[lines]]] == ord("#")].tolist():
+        marked = block[self.starts[self.bounds[lines]]] == ord("#")
+        for line in lines[marked | (sizes[lines] == 1)].tolist():
             texts = self.texts(np.arange(*self.bounds[line : line + 2]))
-            if texts[0].startswith("# ") or texts == ["#"]:
+            words = prose and len(texts) == 1 and " " in texts[0]
+            if words or texts[0].startswith("# ") or texts in (["#"], ["```"]):
                 comments[line] = " ".join(texts)
         if not comments:
             return self, comments
