@@ -178,3 +178,9 @@ def test_a_failure_in_the_worker_names_the_log_and_the_work_goes_on(opened, monk
     caplog.clear()
     opened.do("Undo")
     assert opened.result.cluster_count == 5
+
+
+def test_more_clusters_goes_to_the_next_count(opened):
+    opened.wait(lambda: not opened.window.workers.busy())
+    opened.do("More clusters")
+    assert 5 < opened.result.cluster_count < 12

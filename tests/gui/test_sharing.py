@@ -36,7 +36,8 @@ def test_closing_asks_and_the_project_opens_without_its_source(launch, blobs, tm
     second.open(tmp_path / "work.clusters")
     assert second.result.row_labels.tolist() == first.result.row_labels.tolist()
     assert (second.result.title(0), len(second.session.pins)) == ("常連", 1)
-    second.do("Fewer clusters")
+    second.session.set_width(0.12)
+    second.settle()
     assert second.result.title(0) == "常連"
     assert not second.session.unsaved
 

@@ -94,6 +94,7 @@ class ChartBox(QWidget):
         self._chart = chart
         self._shown: tuple[Recording, Result] | None = None
         self.plot = Curves(chart.title or "Criterion", log=chart.log)
+        self.plot.title_corner("iter.")
         self.reading = label(elide=True)
         self.reading.setIndent(8)
         describe(self.plot, self.plot.accessibleName(), chart.about + " Across: the iteration.")

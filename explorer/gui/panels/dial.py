@@ -101,10 +101,19 @@ class Dial(QWidget):
 
     def nudge(self, direction: int) -> None:
         """Toward more clusters (1) or fewer (-1)."""
-        if (value := self.value) and self._session.method.dial:
-            self._ask(
-                self._rounded(value / 1.09**direction if self.by_width else value + direction)
-            )
+        value, survey, result = self.value, self._clustering.survey, self._clustering.result
+        if not (value and survey and result and self._session.method.dial):
+            return
+        if not self.by_width:
+            self._ask(value + direction)
+            return
+        widths = [
+            s
+            for s, count in zip(survey.positions, survey.heights, strict=True)
+            if direction * (value - s) > 0 and direction * (count - result.cluster_count) > 0
+        ]
+        step = self._rounded(value / 1.09**direction)
+        self._ask(min(widths, key=lambda s: abs(s - value), default=step))
 
     def _auto_clicked(self, automatic: bool) -> None:
         if automatic or not self.value:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from explorer.arrays import Floats
-from explorer.gui.plots.base import NumberAxis, Plot, faded
+from explorer.gui.plots.base import NumberAxis, Plot, faded, small_font
 from explorer.gui.plots.pixels import Canvas
 
 # More points than this cannot be told apart, and are slow to draw smoothly.
@@ -48,6 +49,11 @@ class Curves(Plot):
                 xRange=(-0.03 * last, 1.03 * last), yRange=(low - margin, high + margin), padding=0
             )
         self.redraw()
+
+    def title_corner(self, text: str) -> None:
+        """Name the bottom axis in the empty corner, where there is no room for a title."""
+        corner = pg.LabelItem(text, color="#858d97", size=f"{small_font().pointSizeF():.0f}pt")
+        self.item.layout.addItem(corner, 3, 0)
 
     def show_playhead(self, iteration: int | None) -> None:
         if iteration != self._playhead:
