@@ -19,6 +19,7 @@ from explorer.gui.files.import_view import ImportView
 from explorer.gui.files.recent import remember
 from explorer.gui.files.saving import Saver
 from explorer.gui.files.source import Source
+from explorer.gui.plots.raster import compile_raster
 from explorer.gui.state.session import Session
 from explorer.outputs.project import Project, is_project, load_project
 
@@ -30,6 +31,7 @@ Loaded = tuple[Project, Analysis, InputError | None]
 
 
 def _load(source: Source, options: ReadOptions) -> Loaded:
+    compile_raster()  # before the solver's loops take their turn, so that the rows show first
     if source.path and is_project(source.path):
         project = load_project(source.path)
         return project, Analysis(project.table), None

@@ -79,6 +79,9 @@ class ClusterList(Listing):
         return [
             *fields,
             Field(
-                title, central, 8, about="The row that stands for the cluster: its name or number."
+                title,
+                central,
+                11 if naming else 8,
+                about="The row that stands for the cluster: its name or number.",
             ),
         ]
