@@ -1,6 +1,6 @@
 """The convex solvers against plain EM, mixsqp and k-means.
 
-Run `python -m benchmarks.convex [small] [mixsqp] [memory] [large] [wide] [previews] [slider]`.
+Run `python -m benchmarks.convex [PART ...]`; the parts are listed at the end of this file.
 """
 
 import shutil
@@ -17,36 +17,41 @@ from benchmarks.harness import DATA, main, peak_megabytes, seconds, target
 from explorer import ConvexClustering
 from explorer.core.convex.problem import ConvexProblem
 from explorer.monitor import finish
+from explorer.parallel import blocks, parallel_map
 
 S = 0.035
-CHECKED_ROWS = 100_000
+CHECKED_PAIRS = 500_000_000
 
 
-def blobs(rows, columns, spread=0.03, seed=1):
+def blobs(rows, columns, spread=0.03, seed=1, count=15):
     rng = np.random.default_rng(seed)
-    centres = rng.random((15, columns))
-    return centres[rng.integers(15, size=rows)] + spread * rng.normal(size=(rows, columns))
+    centres = rng.random((count, columns))
+    return centres[rng.integers(count, size=rows)] + spread * rng.normal(size=(rows, columns))
 
 
 def kernel(left, right, s):
     return np.exp(np.maximum(cdist(left, right, "sqeuclidean") / (-2 * s * s), -300))
 
 
-def check_gap(name, points, model):
-    """The gap by its definition. Above CHECKED_ROWS it takes hours, so only some rows are tried."""
-    exemplars, s = points[model.exemplars_], model.s_
-    parts = np.array_split(points, 1 + len(points) * len(exemplars) // 4_000_000)
-    z = np.concatenate(
-        [kernel(part, exemplars, s) @ model.weights_[model.exemplars_] for part in parts]
+def naive_sums(targets, sources, weights, s):
+    parts = blocks(len(targets), 1 + 200_000 // len(sources))
+    return np.concatenate(
+        parallel_map(lambda p: np.einsum("ij,j", kernel(targets[p], sources, s), weights), parts)
     )
-    tried, note = points, ""
-    if len(points) > CHECKED_ROWS:
+
+
+def check_gap(name, points, model, pairs=CHECKED_PAIRS):
+    """The gap by its definition, at as many rows as `pairs` allows."""
+    exemplars, s = points[model.exemplars_], model.s_
+    z = naive_sums(points, exemplars, model.weights_[model.exemplars_], s)
+    tried, note, count = points, "", pairs // len(points)
+    if len(points) > count:
         # The largest gradients lie beside the exemplars.
-        beside = [cdist([exemplar], points)[0].argpartition(20)[:20] for exemplar in exemplars]
-        tried = np.vstack((points[np.concatenate(beside)], points[:: len(points) // 1000]))
+        some = exemplars[:: 1 + 5 * len(exemplars) // count]
+        beside = [cdist([exemplar], points)[0].argpartition(4)[:4] for exemplar in some]
+        tried = np.vstack((points[np.concatenate(beside)], points[:: 5 * len(points) // count]))
         note = f" at {len(tried):,} rows"
-    parts = np.array_split(tried, 1 + len(tried) * len(points) // 4_000_000)
-    gap = np.log(max((kernel(part, points, s) @ (1 / z)).max() for part in parts) / len(points))
+    gap = np.log(naive_sums(tried, points, 1 / z, s).max() / len(points))
     target(f"{name}, gap computed naively{note}", gap, at_most=min(model.gap_, 1e-6))
 
 
@@ -84,12 +89,23 @@ def small():
     target(
         "speed over two-product EM", seconds(lambda: two_product_em(points, S)) / ours, at_least=30
     )
-    # Each row its own exemplar, about half of them, and a few in each blob.
-    for columns, widths in (10, (0.02, S, 0.06)), (50, (S, 0.09, 0.12)):
-        points = blobs(2000, columns)
-        plain = seconds(lambda p=points, s=widths[-1]: plain_em(p, s))
+
+
+def many_columns():
+    """From each row its own exemplar to a few in each blob, in tight blobs and in loose ones."""
+    cases = (
+        ("10, tight", blobs(2000, 10), (0.02, S, 0.06)),
+        ("10, loose", blobs(2000, 10, 0.15, count=10), (0.15, 0.2, 0.3, 0.6)),
+        ("50, tight", blobs(2000, 50), (S, 0.075, 0.09, 0.12)),
+        ("50, loose", blobs(2000, 50, 0.15, count=10), (0.15, 0.3, 0.4, 0.45, 0.6)),
+        ("50, overlapping", blobs(2000, 50, 0.3), (0.75,)),
+    )
+    # Its time goes on the n x n table, whatever the columns; a wide kernel is its best case.
+    plain = seconds(lambda: plain_em(cases[3][1], 0.6))
+    print(f"      plain EM: {plain:.1f} s")
+    for name, points, widths in cases:
         for s in widths:
-            ours = fit_seconds(f"2,000 x {columns}, s = {s}", points, s, repeats=3)
+            ours = fit_seconds(f"2,000 x {name}, s = {s}", points, s, repeats=3)
             target("speed over plain EM", plain / ours, at_least=100)
 
 
@@ -128,6 +144,11 @@ def large():
         target(f"{name}, time over k-means'", ratio, at_most=1)
 
 
+def certificate():
+    points = blobs(100_000, 2)
+    check_gap("100,000 x 2", points, ConvexClustering(s=S).fit(points), len(points) ** 2)
+
+
 def wide():
     points = blobs(100_000, 10)
     ratio = fit_seconds("100,000 x 10", points, S) / kmeans_seconds(points, 15)
@@ -161,4 +182,4 @@ def slider():
 
 
 if __name__ == "__main__":
-    main(small, mixsqp, memory, large, wide, previews, slider)
+    main(small, many_columns, memory, large, wide, previews, slider, mixsqp, certificate)

@@ -35,6 +35,35 @@ def responsibilities(mixture, points):
     return softmax(np.log(mixture.weights) - squares / (2 * mixture.s**2), axis=1)
 
 
+@pytest.mark.parametrize(
+    ("columns", "s", "error"), [(2, 0.05, 1e-5), (6, 0.1, 1e-5), (6, 0.6, 1e-3), (47, 0.3, 1e-3)]
+)
+def test_a_vote_among_many_sites_sums_responsibilities(columns, s, error):
+    rng = np.random.default_rng(0)
+    mixture, groups = random_mixture(rng, 701, columns, s), rng.integers(0, 4, 701)
+    points = rng.normal(size=(203, columns)) * rng.choice([0.1, 1, 30], (203, 1))
+    sums = responsibilities(mixture, points) @ np.eye(4)[groups]
+    labels, membership, stray = found = mixture.vote(points, groups, 3)
+    most = sums[:, :3].max(axis=1)
+    assert membership == pytest.approx(most, abs=error)
+    assert sums[np.arange(203), labels] == pytest.approx(most, abs=error)
+    assert (stray == (sums[:, 3] > most))[abs(sums[:, 3] - most) > error].all()
+    for whole, part in zip(found, mixture.vote(points[1::3], groups, 3), strict=True):
+        assert np.array_equal(whole[1::3], part)
+
+
+@pytest.mark.parametrize(("columns", "s"), [(8, 0.9), (30, 2.2)])
+def test_many_climbers_reach_the_modes_of_plain_mean_shift(columns, s):
+    rng = np.random.default_rng(0)
+    sites = 2 * rng.normal(size=(6, columns))[np.arange(402) % 6] + rng.normal(size=(402, columns))
+    mixture, places = Mixture(sites, rng.dirichlet(np.full(402, 3)), s), sites
+    for _ in range(150):
+        places = responsibilities(mixture, places) @ sites
+    modes = (cdist(places, places) < 0.2 * s).argmax(axis=1)
+    assert 6 <= len(set(modes)) < 300
+    assert adjusted_rand_score(modes, mixture.modes()) > 0.97
+
+
 @given(st.integers(0, 99), st.integers(1, 90), st.integers(1, 20), st.floats(0.02, 5))
 def test_a_vote_sums_responsibilities(seed, sites, columns, s):
     rng = np.random.default_rng(seed)

@@ -137,7 +137,14 @@ def _columns(
 @compiled
 def _multiply(matrix: Sparse, first: int, vector: Floats, result: Floats) -> None:
     for j in range(len(result)):
-        result[j] = dot(matrix, first + j, at(vector, 0))
+        span = at(matrix.starts, first + j)
+        if span[1] - span[0] < len(vector):
+            result[j] = dot(matrix, first + j, at(vector, 0))
+            continue
+        column, total = at(matrix.values, span[0]), 0.0  # a full column needs no indices
+        for i in range(len(vector)):
+            total += column[i] * at(vector, 0)[i]
+        result[j] = total
 
 
 @compiled
@@ -154,11 +161,18 @@ def _scale(
     norms: Floats,
 ) -> None:
     """Turn columns of kernels into unit-length columns of S. The two may share their arrays."""
+    low_floor, top_gain = 1.0, 0.0
+    for i in range(len(floors)):
+        low_floor = floors[i] if floors[i] < low_floor else low_floor
+        top_gain = gains[i] if gains[i] > top_gain else top_gain
     for j in range(first, last):
         filled, weight = matrix.starts[j], weights[j]
+        least = 1 / (top_gain * weight) if top_gain * weight * low_floor > 1 else low_floor
         begin, end = source.starts[columns[j]], source.starts[columns[j] + 1]
         for entry in range(np.uint64(begin), np.uint64(end)):
             row, kernel = np.uint32(source.indices[entry]), source.values[entry]
+            if kernel < least:
+                continue
             matrix.indices[np.uint64(filled)] = row
             matrix.values[np.uint64(filled)] = kernel * roots[row]
             filled += (kernel >= floors[row]) | (kernel * gains[row] * weight >= 1)

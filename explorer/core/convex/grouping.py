@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
-from explorer.core.convex.mixture import Mixture, join
+from explorer.core.convex.joining import join
+from explorer.core.convex.mixture import Mixture
 from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.sample import copies
 from explorer.core.convex.step import ConvexStep

@@ -1,31 +1,44 @@
 """A fitted mixture as a landscape: which mode each exemplar climbs to, and whose rows are whose.
 
-The sites are sorted along one column, so a scan outward from a point can stop as soon as that
-column alone puts the remaining sites out of reach. A site's cost at a point is its squared
-distance plus a handicap for its weight, which stays finite at any s.
+The sites lie in a tree, so a scan from a point skips the boxes that are out of reach. A site's cost
+at a point is its squared distance plus a handicap for its weight, which stays finite at any s.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
+from explorer.core.convex.dense import DenseSites
+from explorer.core.convex.joining import join
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import any_within, decay, load, store, total, zeros
-from explorer.monitor import checkpoint
+from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, total, zeros
+from explorer.core.convex.tree import Nodes, Tree, separation, sizes
 from explorer.parallel import blocks, parallel_map
 
 CHUNK = 16  # sites measured at once
+LEAF_SITES = 128
 REACH = 16.0  # a site under exp(-REACH) of the strongest is passed over
 SAME_MODE = 0.2  # in units of s
 SETTLED = 1e-4  # a mean shift shorter than this many s ends a climb
 SETTLED_ON_PEAK = 0.03
+PEAK = 1.2  # on a peak, all sites together are under this many times the strongest
 # Steps; climbers that have met are joined between rounds.
 CLIMB_ROUNDS = (2, 1, 1, 1, 2, 4, 8, 32, 64, 256)
+DENSE_STEPS, DENSE_CLIMBERS = 24, 24
 BLOCK_WORK = 20_000_000
 NOWHERE = 1e306  # the handicap of padding
+
+
+class _Layout(NamedTuple):
+    nodes: Nodes
+    spans: Ints  # nodes × (first, last) chunk
+    chunks: Floats  # chunks × columns × CHUNK
+    handicaps: Floats
+    spread: float  # 2s²
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +52,12 @@ class Mixture:
         climber: Ints = np.arange(len(self.sites))
         places, settled = self.sites.copy(), np.zeros(len(climber), np.bool_)
         # Joining early only saves time where there are many climbers.
-        for steps in CLIMB_ROUNDS if len(places) > 100 else (sum(CLIMB_ROUNDS),):
+        rounds: tuple[int, ...] = CLIMB_ROUNDS if len(places) > 100 else (sum(CLIMB_ROUNDS),)
+        if self._dense:
+            climber = self._climb_together(self._dense, places, settled)
+            leaders, climber = np.unique(climber, return_inverse=True)
+            places, settled, rounds = places[leaders], settled[leaders], CLIMB_ROUNDS[-4:]
+        for steps in rounds:
             climb = partial(self._climb, places, settled, steps)
             parallel_map(climb, blocks(len(places), self._block(min(steps, 32))))
             leaders, led_by = join(places, SAME_MODE * self.s)
@@ -53,22 +71,55 @@ class Mixture:
 
         `groups` holds each site's cluster; the number `clusters` marks a stray site.
         """
+        points, groups = np.ascontiguousarray(points), groups.astype(np.int64)
+        if not self._dense:
+            return self._scan(points, groups, clusters)
+        labels, membership, stray = _outputs(len(points))
+        for part in blocks(len(points), 1 + 1_000_000 // points.shape[1]):
+            labels[part], membership[part], stray[part] = self._dense.vote(
+                points[part], groups, clusters
+            )
+        if len(left := np.flatnonzero(membership == 0)):
+            labels[left], membership[left], stray[left] = self._scan(points[left], groups, clusters)
+        return labels, membership, stray
+
+    def _scan(self, points: Floats, groups: Ints, clusters: int) -> tuple[Ints, Floats, Bools]:
         order, layout = self._layout
-        groups = groups[order].astype(np.int64)
-        labels, membership = np.empty(len(points), np.int32), np.empty(len(points))
-        stray = np.empty(len(points), np.bool_)
+        groups, outputs = groups[order], _outputs(len(points))
 
         def vote(part: slice) -> None:
-            outputs, sums = (labels[part], membership[part], stray[part]), np.zeros(clusters + 1)
-            _vote(points[part], groups, sums, *outputs, *self._scratch(), *layout)
+            own, sums = (output[part] for output in outputs), np.zeros(clusters + 1)
+            _vote(points[part], groups, sums, *own, *self._scratch(), layout)
 
         parallel_map(vote, blocks(len(points), self._block(1)))
-        return labels, membership, stray
+        return outputs
+
+    def _climb_together(self, dense: DenseSites, places: Floats, settled: Bools) -> Ints:
+        """The first steps, while many climb. Gives for each climber the one that it has joined.
+
+        Only those on a peak settle here: the rest need the scan's precision.
+        """
+        climber, moving = np.arange(len(places)), np.arange(len(places))
+        for step in range(DENSE_STEPS):
+            for part in blocks(len(moving), 1 + 1_000_000 // places.shape[1]):
+                shifts, wholes = dense.shifts(places[moving[part]])
+                short = np.einsum("ij,ij->i", shifts, shifts) <= (SETTLED_ON_PEAK * self.s) ** 2
+                settled[moving[part]] = short & (wholes < PEAK)
+                places[moving[part]] += shifts
+            moving = moving[~settled[moving]]
+            if len(moving) and step >= 2:
+                leaders, led_by = join(places[moving], SAME_MODE * self.s)
+                follows = np.arange(len(places))
+                follows[moving] = moving[leaders[led_by]]
+                climber, moving = follows[climber], moving[leaders]
+            if len(moving) < DENSE_CLIMBERS:
+                break
+        return climber
 
     def _climb(self, places: Floats, settled: Bools, steps: int, part: slice) -> None:
         order, layout = self._layout
         groups, shifts = np.zeros(len(order), np.int64), np.zeros(places.shape[1])
-        _climb(places[part], settled[part], steps, groups, shifts, *self._scratch(), *layout)
+        _climb(places[part], settled[part], steps, groups, shifts, *self._scratch(), layout)
 
     def _scratch(self) -> tuple[Ints, Floats]:
         chunks = len(self._layout[0]) // CHUNK
@@ -78,109 +129,73 @@ class Mixture:
         return max(1, BLOCK_WORK // (passes * (self.sites.size + 8 * len(self.sites) + 400)))
 
     @cached_property
-    def _layout(self) -> tuple[Ints, tuple[Floats, Floats, int, float]]:
-        """The sites' padded order; and for kernels the chunks, handicaps, sorted column and 2s²."""
-        count, columns = self.sites.shape
-        axis = _widest(self.sites)
-        order = np.argsort(self.sites[:, axis], kind="stable")
-        order = order[np.minimum(np.arange(count + -count % CHUNK), count - 1)]
-        chunks = self.sites[order].reshape(-1, CHUNK, columns).transpose(0, 2, 1).copy()
+    def _dense(self) -> DenseSites | None:
+        return DenseSites.of(self.sites, self.weights, self.s)
+
+    @cached_property
+    def _layout(self) -> tuple[Ints, _Layout]:
+        """The sites' order, with each leaf padded to whole chunks, and what the kernels read."""
+        tree = Tree(self.sites, LEAF_SITES)
+        leaves = tree.groups(tree.everything)
+        lengths = -(-sizes(leaves) // CHUNK) * CHUNK
+        edges = np.concatenate(([0], lengths.cumsum()))
+        places = np.arange(edges[-1]) + (leaves[:, 0] - edges[:-1]).repeat(lengths)
+        lasts = leaves[:, 1].repeat(lengths) - 1
+        order = tree.order[np.minimum(places, lasts)]
+        chunks = self.sites[order].reshape(-1, CHUNK, self.sites.shape[1]).transpose(0, 2, 1).copy()
         spread = 2 * min(max(self.s, 1e-150), 1e149) ** 2
         handicaps = spread * np.log(self.weights.max() / self.weights[order])
-        handicaps[count:] = NOWHERE
-        return order, (chunks, handicaps, axis, spread)
+        handicaps[places > lasts] = NOWHERE
+        spans = edges[leaves[:, 0].searchsorted(tree.everything.spans)] // CHUNK
+        return order, _Layout(tree.nodes, spans, chunks, handicaps, spread)
 
 
-def join(places: Floats, radius: float) -> tuple[Ints, Ints]:
-    """Let each place in turn lead the free ones within `radius`. Gives leaders, and each one's."""
-    axis = _widest(places)
-    order = np.argsort(places[:, axis], kind="stable")
-    ordered, ranks = places[order], np.argsort(order)
-    leader = np.full(len(places), -1)
-    for part in blocks(len(places), max(1, BLOCK_WORK // (8 * len(places)))):
-        checkpoint()
-        _join(ordered, ranks[part], axis, float(radius), leader)
-    led_by = order[leader[ranks]]
-    leads = led_by == np.arange(len(places))
-    return np.flatnonzero(leads), (np.cumsum(leads) - 1)[led_by]
-
-
-def _widest(places: Floats) -> int:
-    few = np.sort(places[:: 1 + len(places) // 64], axis=0)
-    return int(np.argmax(few[-1 - len(few) // 4] - few[len(few) // 4]))
-
-
-@compiled
-def _join(places: Floats, turns: Ints, axis: int, radius: float, leader: Ints) -> None:
-    for turn in range(len(turns)):
-        own = other = turns[turn]
-        if leader[own] >= 0:
-            continue
-        while other > 0 and places[own, axis] - places[other - 1, axis] <= radius:
-            other -= 1
-        while other < len(places) and places[other, axis] - places[own, axis] <= radius:
-            if leader[other] < 0:
-                room = radius * radius
-                for column in range(places.shape[1]):
-                    gap = places[own, column] - places[other, column]
-                    room -= gap * gap
-                    if room < 0:
-                        break
-                if room >= 0:
-                    leader[other] = own
-            other += 1
+def _outputs(count: int) -> tuple[Ints, Floats, Bools]:
+    return np.empty(count, np.int32), np.empty(count), np.empty(count, np.bool_)
 
 
 @subroutine
 def _gather(
-    point: Floats,
-    groups: Ints,
-    clusters: int,
-    found: Ints,
-    costs: Floats,
-    chunks: Floats,
-    handicaps: Floats,
-    axis: int,
-    spread: float,
+    point: Pointer, groups: Ints, clusters: int, found: Ints, costs: Floats, layout: _Layout
 ) -> tuple[int, float]:
     """List the chunks that matter at a point, with their costs. Gives how many, and the least cost.
 
     Strays do not count toward the least cost, so the scan finds a cluster however far off it is.
     """
-    here, columns = point[axis], len(point)
-    left, right = 0, len(chunks) - 1
-    while left < right:
-        middle = (left + right) >> 1
-        if chunks[middle, axis, CHUNK - 1] < here:
-            left = middle + 1
-        else:
-            right = middle
-    left -= 1
-    best, count = NOWHERE / 100, 0
-    while left >= 0 or right < len(chunks):
-        before = here - chunks[left, axis, CHUNK - 1] if left >= 0 else NOWHERE
-        after = chunks[right, axis, 0] - here if right < len(chunks) else NOWHERE
-        if right == len(chunks) or (left >= 0 and before < after):
-            chunk, gap, left = left, before, left - 1
-        else:
-            chunk, gap, right = right, after, right + 1
-        limit = best + REACH * spread
-        if gap > 0 and gap * gap > limit:
-            break
-        cost = load(handicaps, chunk * CHUNK, CHUNK)
-        for column in range(columns):
-            gaps = load(chunks, (chunk * columns + column) * CHUNK, CHUNK) - point[column]
-            cost += gaps * gaps
-            if column & 7 == 7 and not any_within(cost, limit):
-                break
-        if any_within(cost, limit):
-            found[count] = chunk
-            store(costs, count * CHUNK, cost)
-            for lane in range(CHUNK if any_within(cost, best) else 0):
-                own = costs[count, lane] if groups[chunk * CHUNK + lane] < clusters else NOWHERE
-                best = own if own < best else best
-            count += 1
-    return count, best
+    boxes, links, columns = layout.nodes.boxes, layout.nodes.links, layout.chunks.shape[1]
+    home = 0
+    while at(links, home)[0]:
+        child = at(links, home)[0]
+        first = separation(point, np.int64(0), at(boxes, child), columns)
+        home = child + (separation(point, np.int64(0), at(boxes, child + 1), columns) < first)
+    # The point's own leaf goes first, to bring the limit down; then the whole tree but for that.
+    best, count, node, walking = NOWHERE / 100, 0, home, False
+    while True:
+        limit = best + REACH * layout.spread
+        near = separation(point, np.int64(0), at(boxes, node), columns) <= limit
+        if near and at(links, node)[0]:
+            node = at(links, node)[0]
+            continue
+        span = at(layout.spans, node)
+        for chunk in range(span[0], span[1] if near and not (walking and node == home) else 0):
+            cost, sites = load(layout.handicaps, chunk * CHUNK, CHUNK), at(layout.chunks, chunk)
+            for column in range(columns):
+                gaps = load(sites, column * CHUNK, CHUNK) - point[column]
+                cost += gaps * gaps
+                if column & 7 == 7 and not any_within(cost, limit):
+                    break
+            if any_within(cost, limit):
+                at(found, 0)[count] = chunk
+                store(costs, count * CHUNK, cost)
+                for lane in range(CHUNK if any_within(cost, best) else 0):
+                    own = at(costs, count)[lane]
+                    if own < best and at(groups, chunk * CHUNK)[lane] < clusters:
+                        best = own
+                count += 1
+        node = at(links, node)[1] if walking else 0
+        if walking and node == 0:
+            return count, best
+        walking = True
 
 
 @compiled
@@ -193,16 +208,11 @@ def _vote(
     stray: Bools,
     found: Ints,
     costs: Floats,
-    chunks: Floats,
-    handicaps: Floats,
-    axis: int,
-    spread: float,
+    layout: _Layout,
 ) -> None:
-    clusters = len(sums) - 1
+    clusters, spread = len(sums) - 1, layout.spread
     for row in range(len(points)):
-        count, best = _gather(
-            points[row], groups, clusters, found, costs, chunks, handicaps, axis, spread
-        )
+        count, best = _gather(at(points, row), groups, clusters, found, costs, layout)
         whole, most, label = 1e-300, 0.0, 0
         for entry in range(count):
             for lane in range(CHUNK):
@@ -229,18 +239,14 @@ def _climb(
     shifts: Floats,
     found: Ints,
     costs: Floats,
-    chunks: Floats,
-    handicaps: Floats,
-    axis: int,
-    spread: float,
+    layout: _Layout,
 ) -> None:
+    chunks, spread = layout.chunks, layout.spread
     columns, s = places.shape[1], math.sqrt(spread / 2)
     for row in range(len(places)):
-        place, stride = places[row], 1.0
+        place, stride = at(places, row), 1.0
         for step in range(0 if settled[row] else steps):
-            count, best = _gather(
-                place, groups, len(groups), found, costs, chunks, handicaps, axis, spread
-            )
+            count, best = _gather(place, groups, len(groups), found, costs, layout)
             whole = 1e-300
             for entry in range(count):
                 # Padding and far sites get the least that `decay` gives, which is next to nothing.
@@ -258,7 +264,7 @@ def _climb(
                 shifts[column] = shift
             length = math.sqrt(length)
             # `whole` is in units of the strongest site, whose own peak is never flat.
-            if length <= (SETTLED_ON_PEAK if whole < 1.2 else SETTLED) * s:
+            if length <= (SETTLED_ON_PEAK if whole < PEAK else SETTLED) * s:
                 settled[row] = True
                 break
             # Mean shift crawls on flat ground, so lengthen the stride while it keeps its heading.

@@ -22,7 +22,9 @@ from explorer.core.convex.thinning import kept_by, thin
 from explorer.core.convex.tree import NARROW, Subset, Tree, sizes
 from explorer.monitor import checkpoint
 
-SAMPLE_DENSITY = 600  # rows in the Hessian for each kernel's volume
+# Rows in the Hessian for each kernel's volume. Near the optimum, its noise is what costs steps.
+ROUGH_DENSITY, FINE_DENSITY = 300, 2000
+FINE_UNREST = 1e-4
 STEP_ACCURACY = 0.03  # a step may leave this share of the mean slope
 ROUNDING = 1e-11  # added to every gap
 
@@ -123,7 +125,8 @@ class Newton:
         slopes = 1 - self._pricer.at(rows)
         unrest = np.abs(slopes[(old > 0) | (slopes < 0)]).mean()
         accuracy = max(self._tol / 10, STEP_ACCURACY * min(unrest, 1))
-        new = minimise(self._hessian(variables, old, now.floor), old, slopes, accuracy)
+        density = FINE_DENSITY if unrest < FINE_UNREST else ROUGH_DENSITY
+        new = minimise(self._hessian(variables, old, now.floor, density), old, slopes, accuracy)
         z = self._pricer.mixture(rows[new > 0], new[new > 0])
         noise = 1e-13 + self._pricer.error * np.abs(new - old).sum()
         for _ in range(20):
@@ -134,11 +137,11 @@ class Newton:
             new, z = (old + new) / 2, (now.z + z) / 2
         return after
 
-    def _hessian(self, variables: Subset, weights: Floats, z: Floats) -> Hessian:
+    def _hessian(self, variables: Subset, weights: Floats, z: Floats, density: int) -> Hessian:
         tree, stored = self._tree, self._pricer.stored
         sample, masses = tree.everything, self._masses
         if len(z) > 5000 and not stored:
-            chances = np.minimum(SAMPLE_DENSITY * masses / z, 1)
+            chances = np.minimum(density * masses / z, 1)
             chances[variables.rows] = 1
             # Evenly along the tree's order, which is far more accurate than at random.
             drawn = np.diff(chances.cumsum().astype(np.int32), prepend=np.int32(0)) > 0

@@ -18,6 +18,7 @@ from explorer.monitor import checkpoint
 ROUNDS = 8
 SWEEPS = 8
 PATCH = 48
+LARGE_PATCH, MANY_WEIGHTS = 96, 1200  # steps are then dear, so a better one pays
 FACTORED_PATCH = 6  # each pair in it costs a product of two columns
 
 
@@ -44,11 +45,12 @@ def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float
     damping, scaled = min(tolerance / 3, 1e-3), weights * norms
     slopes, product = slopes / norms - damping * scaled, np.zeros(len(variable_at))
     state = _State(scaled, slopes, tolerance / norms, damping, product)
-    size = PATCH if left is not right else FACTORED_PATCH
+    size = LARGE_PATCH if len(weights) > MANY_WEIGHTS else PATCH
+    size = FACTORED_PATCH if left is right else size
     # Strides of the golden ratio scatter the visits; in spatial order, sweeps converge slowly.
     places = np.arange(len(weights))
     order = (places // 256 + places * 0.6180339887 % 1).argsort()
-    stride = max(1, int(len(order) * 2e6 / (right.starts[-1] + 500 * len(order))))
+    stride = max(1, int(len(order) * 2e6 / (right.starts[-1] + size * size / 4 * len(order))))
     chunks = [order[first : first + stride] for first in range(0, len(order), stride)]
     square, line = (size, size), size + 1
     scratch = _Scratch(

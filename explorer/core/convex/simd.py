@@ -140,15 +140,28 @@ def any_within(_: Any, vector: Any, limit: Any) -> Any:
         bits = ir.IntType(vector.length)
         return builder.icmp_unsigned("!=", builder.bitcast(within, bits), bits(0))
 
-    return types.boolean(vector, types.float64), generate
+    return types.boolean(vector, vector.element), generate
+
+
+@intrinsic
+def above(_: Any, vector: Any, limit: Any) -> Any:
+    """A bit for each element that is over `limit`, the first element's lowest."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        over = builder.fcmp_ordered(">", values[0], _repeated(builder, values[1], vector.length))
+        return builder.zext(builder.bitcast(over, ir.IntType(vector.length)), ir.IntType(64))
+
+    return types.int64(vector, vector.element), generate
 
 
 @intrinsic
 def decay(_: Any, exponent: Any) -> Any:
-    """exp(-exponent) to 2e-12, of a float or a vector, for exponents from 0."""
+    """exp(-exponent) to 2e-12 (single precision: 3e-7), of a float or vector, from 0 up."""
+    single = isinstance(exponent, Vector) and exponent.element == types.float32
+    bits, fraction, degree, deepest = (32, 23, 5, 40.0) if single else (64, 52, 8, DEEPEST)
 
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        floats, integers = values[0].type, ir.IntType(64)
+        floats, integers = values[0].type, ir.IntType(bits)
         if isinstance(exponent, Vector):
             integers = ir.VectorType(integers, exponent.length)
 
@@ -156,19 +169,19 @@ def decay(_: Any, exponent: Any) -> Any:
             product = builder.fmul(left, right, flags=_FLAGS)
             return builder.fadd(product, constant, flags=_FLAGS)
 
-        shallow = builder.fcmp_ordered("<", values[0], floats(DEEPEST))
-        clamped = builder.select(shallow, values[0], floats(DEEPEST))
+        shallow = builder.fcmp_ordered("<", values[0], floats(deepest))
+        clamped = builder.select(shallow, values[0], floats(deepest))
         # Adding this rounds to a whole number, and leaves it in the lowest bits.
-        magic = floats(1.5 * 2.0**52)
+        magic = floats(1.5 * 2.0**fraction)
         shifted = multiply_add(clamped, floats(1 / math.log(2)), magic)
         halvings = builder.fsub(shifted, magic, flags=_FLAGS)
         rest = multiply_add(halvings, floats(-math.log(2)), clamped)
         near_zero = [-math.log(2) / 2, math.log(2) / 2]
-        series = np.polynomial.Chebyshev.interpolate(lambda x: np.exp(-x), 8, near_zero)
+        series = np.polynomial.Chebyshev.interpolate(lambda x: np.exp(-x), degree, near_zero)
         *lower, value = map(floats, series.convert(kind=np.polynomial.Polynomial).coef.tolist())
         for coefficient in reversed(lower):
             value = multiply_add(value, rest, coefficient)
-        exponent_bits = builder.shl(builder.bitcast(shifted, integers), integers(52))
+        exponent_bits = builder.shl(builder.bitcast(shifted, integers), integers(fraction))
         return builder.bitcast(builder.sub(builder.bitcast(value, integers), exponent_bits), floats)
 
     kind = exponent if isinstance(exponent, Vector) else types.float64
