@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from explorer.data.limits import MAX_CELLS, check_size
 from explorer.data.split import Grid
 from explorer.data.wording import listed, quoted
 from explorer.errors import InputError
+from explorer.isolated import Isolated
 from explorer.monitor import checkpoint
 
 if TYPE_CHECKING:
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 
 # A sheet with fewer filled cells than this may be a cover or notes, so later ones are looked at.
 _TABLE_CELLS = 30
+# The reader holds the GIL and cannot be cancelled, so a larger file is read in a child process.
+_APART_BYTES = 1_500_000
+_READER = Isolated(__name__, "Reading")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>')
 
 
@@ -27,6 +32,13 @@ def read_workbook(
     path: Path, sheet: str | None, rows: int | None
 ) -> tuple[Grid, str, tuple[str, ...]]:
     """The chosen sheet, or the first that holds a table; its name; and the names of all."""
+    if path.stat().st_size < _APART_BYTES:
+        return read_here(path, sheet, rows)
+    with closing(_READER):
+        return _READER.call("read_here", path.resolve(), sheet, rows)
+
+
+def read_here(path: Path, sheet: str | None, rows: int | None) -> tuple[Grid, str, tuple[str, ...]]:
     import fastexcel
 
     try:

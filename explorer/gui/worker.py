@@ -16,7 +16,7 @@ from explorer.monitor import Cancelled, watched
 # macOS gives a thread 512 KB, which OpenBLAS overflows.
 STACK_BYTES = 16 * 1024 * 1024
 PROGRESS_INTERVAL = 0.1
-NICENESS = 3  # any more would starve the workers when other programs are busy
+NICENESS = 5  # any more would starve the workers when other programs are busy
 # A lane's jobs run in turn, so each kind of wait has its own: no export delays the slider.
 LANES = ("clustering", "views", "slow", "reading", "writing")
 

@@ -31,7 +31,7 @@ from explorer.gui.panels.status import Status
 from explorer.gui.panels.tree import TreePanel
 from explorer.gui.plots.base import Plot
 from explorer.gui.state.session import Session
-from explorer.gui.warm_up import warm_up
+from explorer.gui.warm_up import share_compiling, warm_up
 from explorer.gui.widgets import column, holding, row
 
 if TYPE_CHECKING:
@@ -94,6 +94,7 @@ class Workspace(QWidget):
         window.pages.addWidget(self)
         session.table_changed.connect(self._opened)
         session.clustering.changed.connect(self._offer_tree)
+        session.workers.submit(self, "slow", share_compiling, lambda _: None)
 
     @property
     def plot(self) -> Plot | None:

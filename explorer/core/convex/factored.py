@@ -130,7 +130,13 @@ def _columns(
 
     size = min(len(groups) // 6, 500_000 // (count * (20 + tree.points.shape[1])))
     parts = parallel_map(collect, blocks(len(groups), max(size, 1)))
-    indices, values = map(np.concatenate, zip(*parts, strict=True))
+    indices, values = np.empty(lengths.sum(), np.int32), np.empty(lengths.sum())
+    end = len(values)
+    while parts:  # part by part, so that a cancel need not wait for the whole copy
+        checkpoint()
+        start = end - len(parts[-1][0])
+        indices[start:end], values[start:end] = parts.pop()
+        end = start
     return Sparse(np.concatenate(([0], lengths.cumsum())), indices, values)
 
 
