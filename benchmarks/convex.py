@@ -21,6 +21,7 @@ from explorer.parallel import blocks, parallel_map
 
 S = 0.035
 CHECKED_PAIRS = 500_000_000
+MIXSQP_SECONDS = 45
 
 
 def blobs(rows, columns, spread=0.03, seed=1, count=15):
@@ -123,8 +124,12 @@ def mixsqp():
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(Path(folder, "points.txt"), points)
         command = ["Rscript", "-e", script]
-        output = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
-    target("speed over mixsqp", float(output.stdout) / ours, at_least=1000)
+        try:
+            taken = float(subprocess.check_output(command, cwd=folder, timeout=MIXSQP_SECONDS))
+        except subprocess.TimeoutExpired:
+            taken = MIXSQP_SECONDS - 5  # less than it ran: R starts and reads in under a second
+            print(f"      mixsqp was stopped after {MIXSQP_SECONDS} s, so this is a lower bound")
+    target("speed over mixsqp", taken / ours, at_least=1000)
 
 
 def memory():
