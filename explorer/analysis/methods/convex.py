@@ -16,7 +16,7 @@ from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
 from explorer.core.convex.clusters import assign, partition
 from explorer.core.convex.path import WidthPath
-from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.reduction import suggested_components
 from explorer.core.convex.step import ConvexStep
 from explorer.data.features import Features
@@ -48,6 +48,8 @@ class ConvexSolver(Solver):
         if live and settings.solver == "newton" and (look := self._problem.preview(s, start)):
             self._last = start = look
             yield self._fit(look, quick=True)
+            # Found once, now, rather than under the hand when a small s first needs it.
+            _ = self._problem.representatives(PREVIEW_ROWS).owner
         for step in self._problem.solve(
             s, solver=settings.solver, tol=settings.tol, max_iter=settings.max_iter, start=start
         ):

@@ -19,6 +19,7 @@ Slices = tuple[slice, ...]
 
 WINDOW = 16  # the nodes that a row touches along each column
 SPACING = 0.52  # in units of s; it balances aliasing against the window's truncation
+ANCESTORS = 8
 ERROR_PER_COLUMN = 1.3e-7  # bounds the error of a sum, as a share of the largest sum
 
 
@@ -40,6 +41,9 @@ class Grid:
         # Rough nanoseconds for each node of the tree as a patch, against summing it directly.
         costs = rows * (30.0 * columns + WINDOW**columns / 6) + volumes
         neighbours = rows * (2 * WINDOW / (shapes + WINDOW)).prod(axis=1)
+        # A few rows on the rim of a dense cluster have that cluster for neighbours too.
+        for _ in range(ANCESTORS):
+            neighbours = np.maximum(neighbours, neighbours[tree.parents])
         worthwhile = (costs < rows * (200 + neighbours)) & (abs(corners).max(axis=(1, 2)) < 2.0**42)
         nodes = tree.largest(worthwhile & (costs < 8e6) & (volumes < 40 * rows + 50_000))
         patches, scattered = nodes[worthwhile[nodes]], ~worthwhile[nodes]

@@ -49,7 +49,7 @@ class Tree:
             after[::2] = links[inner, 0] + 1
             total += len(spans)
             spans = halves(spans[inner], middles[inner])
-        spans, self.boxes, links, self._parents = map(np.concatenate, zip(*levels, strict=True))
+        spans, self.boxes, links, self.parents = map(np.concatenate, zip(*levels, strict=True))
         self._leaves = links[:, 0] == 0
         self.nodes = Nodes(self.points, self.boxes, links)
         self.everything = Subset(np.arange(len(points)), spans)
@@ -62,7 +62,7 @@ class Tree:
         """The largest nodes that are `small` or leaves, in the order of their rows."""
         if small[0]:
             return np.zeros(1, np.int64)
-        nodes = ((small | self._leaves) & ~small[self._parents]).nonzero()[0]
+        nodes = ((small | self._leaves) & ~small[self.parents]).nonzero()[0]
         nodes = nodes[self.everything.spans[nodes, 0].argsort(kind="stable")]
         spans = self.everything.spans[nodes]
         outermost = np.ones(len(nodes), bool)
