@@ -35,6 +35,7 @@ def test_a_role_that_leaves_the_features_alone_keeps_the_width(opened):
 
 
 def test_a_click_selects_the_cluster_everywhere(opened):
+    opened.wait(lambda: not opened.window.workers.busy())  # the history arrives after the clusters
     plot = opened.space.map.plot
     plot.grab()
     opened.qtbot.mouseClick(plot.viewport(), LEFT, pos=on_screen(plot, 1, 0))

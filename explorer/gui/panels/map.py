@@ -56,10 +56,10 @@ def link_selection(scatter: Scatter, session: Session) -> None:
         return scatter.content.result if scatter.content else None
 
     def clicked(point: int | None, adding: bool) -> None:
-        shown = result()
+        shown, current = result(), session.clustering.shown
         if shown is None or point is None:
             selection.clear()
-        elif shown is not session.clustering.shown or shown.fit.labels[point] < 0:
+        elif not current or shown.fit is not current.fit or shown.fit.labels[point] < 0:
             selection.select_rows(shown.features.rows[point : point + 1])
         else:
             others = set(selection.clusters if adding else ())
