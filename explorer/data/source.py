@@ -55,7 +55,11 @@ def to_utf8(data: bytes, encoding: str | None, name: str, *, whole: bool) -> tup
     checkpoint("Reading", 0)
     if encoding is None:
         encoding = chardet.detect(
-            data, include_encodings=ENCODINGS, max_bytes=len(data), prefer_superset=True
+            data,
+            include_encodings=ENCODINGS,
+            max_bytes=len(data),
+            prefer_superset=True,
+            no_match_encoding="cp932",  # it gives up on Japanese that starts far down a file
         )["encoding"]
     if encoding is None:
         raise InputError(

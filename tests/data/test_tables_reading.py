@@ -343,6 +343,13 @@ def test_columns_are_typed_from_all_their_rows(tmp_path, monkeypatch):
     assert preview_table(path, ReadOptions(), 20).row_count == 20
 
 
+def test_japanese_that_starts_far_down_a_file_is_read(tmp_path):
+    path = tmp_path / "late.csv"
+    rows = "shop,x,y\n" + "abc,1.234,5.678\n" * 30_000 + "東京都渋谷区の店,1,2\n" * 50
+    path.write_bytes(rows.encode("cp932"))
+    assert read_table(path).cells[-1, "shop"] == "東京都渋谷区の店"
+
+
 def test_the_users_choices_are_obeyed():
     assert read_pasted(CLEAN, ReadOptions(header_row=0)).row_count == 6
     assert read_pasted(CLEAN, ReadOptions(header_row=2)).cells.columns == ["A", "1.5", "20"]
