@@ -4,6 +4,8 @@ Forming H = SᵀS would then cost more than multiplying by S and Sᵀ in turn, s
 """
 
 import math
+from collections import defaultdict
+from threading import get_ident
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from explorer.core.convex.hessian import Hessian, Sparse, dot
 from explorer.core.convex.kernel import compiled
 from explorer.core.convex.simd import any_within, at, decay, store
 from explorer.core.convex.sums import WIDTH, Lanes, fill, new_lanes, squares
-from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches
+from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches, sizes
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
@@ -113,23 +115,23 @@ def _columns(
     """The kernels that reach their row's floor, or 1 once times its gain and their weight."""
     scale, count, groups = 0.5 / (s * s), len(rows.rows), tree.groups(columns)
     lengths = np.zeros(len(columns.rows), np.int64)
+    size = max(1, min(len(groups) // 6, 500_000 // (count * (20 + tree.points.shape[1]))))
+    shapes = (WIDTH, count + 1), size * int(sizes(groups).max()) * count
+    # Each thread keeps its room: clearing and freeing so many pages holds up the window.
+    rooms: dict[int, list[np.ndarray]] = defaultdict(
+        lambda: [np.empty(shape, kind) for shape in shapes for kind in (np.int32, float)]
+    )
 
     def collect(batch: slice) -> tuple[Ints, Floats]:
-        some, shape = groups[batch], (WIDTH, count + 1)
-        work = new_lanes(tree), np.empty(count, np.int64), np.empty(WIDTH)
-        room = (some[-1, 1] - some[0, 0]) * count
-        indices, values = np.empty(room, np.int32), np.empty(room)
-        out = np.empty(shape, np.int32), np.empty(shape), lengths, indices, values
-        keep = floors, gains, weights
+        *by_lane, indices, values = rooms[get_ident()]
+        work = new_lanes(tree), np.empty(count, np.int64), np.empty(WIDTH), *by_lane
+        keep, out = (floors, gains, weights), (lengths, indices, values)
         filled = _collect(
-            tree.nodes, columns.rows, some, rows, scale, depth / scale, *keep, *work, *out
+            tree.nodes, columns.rows, groups[batch], rows, scale, depth / scale, *keep, *work, *out
         )
-        if filled == room:
-            return indices, values
         return indices[:filled].copy(), values[:filled].copy()
 
-    size = min(len(groups) // 6, 500_000 // (count * (20 + tree.points.shape[1])))
-    parts = parallel_map(collect, blocks(len(groups), max(size, 1)))
+    parts = parallel_map(collect, blocks(len(groups), size))
     indices, values = np.empty(lengths.sum(), np.int32), np.empty(lengths.sum())
     end = len(values)
     while parts:  # part by part, so that a cancel need not wait for the whole copy
