@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from explorer.gui.workspace import Workspace
 
 MENUS = ("&File", "&Edit", "&Cluster", "&View", "&Help")
+USUAL_SIZE = QSize(1500, 920)
+FRAME = QSize(16, 40)  # the title bar and borders, whose size is unknown until the window shows
 
 
 class MainWindow(QMainWindow):
@@ -33,8 +35,7 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.setWindowTitle("Cluster Explorer")
         self.setAcceptDrops(True)
-        room = self.screen().availableSize()
-        self.resize(min(room.width(), 1500), min(room.height(), 920))
+        self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize() - FRAME))
 
         self.menus = {title[1:]: self.menuBar().addMenu(title) for title in MENUS}
         self.banner = Banner()
