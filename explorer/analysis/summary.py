@@ -13,6 +13,11 @@ def _width(s: float | None, digits: int) -> str:
     return f"{float(f'{s:.{digits}g}'):,.12g}"
 
 
+def gap_text(gap: float) -> str:
+    """One digit, rounded up, since it is a bound."""
+    return f"{Context(prec=1, rounding=ROUND_CEILING).create_decimal(str(max(gap, 1e-12))):e}"
+
+
 def certainty(result: Result) -> str:
     """How far a convex answer can be trusted."""
     fit = result.fit
@@ -21,9 +26,7 @@ def certainty(result: Result) -> str:
     if fit.preview:
         return "preview on representative rows"
     if fit.gap <= min(max(result.settings.tol, 1e-6), 1e-3):
-        # Rounded up, since it is a bound.
-        bound = Context(prec=1, rounding=ROUND_CEILING).create_decimal(str(max(fit.gap, 1e-12)))
-        return f"certified optimal to {bound:e}"
+        return f"certified optimal to {gap_text(fit.gap)}"
     return f"not converged: gap {fit.gap:.1e}".replace("e-0", "e-")
 
 
