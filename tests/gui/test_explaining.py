@@ -45,6 +45,14 @@ def test_a_click_selects_the_cluster_everywhere(opened):
     assert "Cluster 2" in plot.tip_at(QPointF(1, 0))
 
 
+def test_one_cluster_says_what_to_do_next_unless_it_was_asked_for(app, tmp_path):
+    np.savetxt(path := tmp_path / "blob.tsv", np.random.default_rng(0).normal(size=(200, 2)))
+    app.open(path)
+    assert "No separate groups" in app.view(app.space.profile).page.toPlainText()
+    app.session.set_width(50)
+    assert "No separate groups" not in app.view(app.space.profile).page.toPlainText()
+
+
 @pytest.mark.parametrize(
     ("tool", "corners"),
     [

@@ -19,6 +19,7 @@ from explorer.palette import colour
 
 MOST_SUMMARIES = 30
 EXCERPT = 160
+UNDIVIDED = "No separate groups stand out. To divide the rows anyway, raise Clusters under the map."
 
 
 class ProfilePanel(ResultPanel):
@@ -81,6 +82,9 @@ class ProfilePanel(ResultPanel):
         parts = [_summary(result, c, found.clusters[c]) for c in clusters[:MOST_SUMMARIES]]
         if len(clusters) > MOST_SUMMARIES:
             parts.append("<p class=muted>Select a cluster above to read about the others.</p>")
+        asked = result.settings.s or result.settings.k or result.settings.min_gain
+        if result.cluster_count == 1 and self.session.method.dial and not asked:
+            parts.append(f"<p class=muted>{UNDIVIDED}</p>")
         if detail:
             profile = found.clusters[clusters[0]]
             parts += self._distributions(profile, detail, colour(result.identity(clusters[0])))

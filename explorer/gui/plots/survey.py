@@ -103,8 +103,10 @@ class SurveyPlot(Plot):
         badges: list[tuple[QRectF, str, int]] = []
         for rank, (position, count) in enumerate(survey.best if survey else ()):
             box = QRectF(0, 0, metrics.horizontalAdvance(str(count)) + 12, metrics.height())
-            box.moveCenter(QPointF(self._across(position), box.height() / 2 + 1))
-            nudge = 2 if not badges or box.center().x() > badges[0][0].center().x() else -2
+            half, width = box.width() / 2 + 1, self._canvas.boundingRect().width()
+            across = min(max(self._across(position), half), width - half)
+            box.moveCenter(QPointF(across, box.height() / 2 + 1))
+            nudge = 2 if not badges or across > badges[0][0].center().x() else -2
             while any(box.adjusted(-1, 0, 1, 0).intersects(other) for other, *_ in badges):
                 box.translate(nudge, 0)
             badges.append((box, str(count), rank))
