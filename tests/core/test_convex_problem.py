@@ -8,10 +8,10 @@ from numba import njit
 from scipy.spatial.distance import cdist
 
 from explorer.core.convex import sums
+from explorer.core.convex.exponentials import decay
 from explorer.core.convex.grid import Grid
 from explorer.core.convex.problem import ConvexProblem
 from explorer.core.convex.screen import Screen
-from explorer.core.convex.simd import decay
 from explorer.core.convex.sketch import distinct_rows
 from explorer.core.convex.tree import Tree
 from explorer.monitor import finish

@@ -11,12 +11,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.bisection.lanes import LANES, column_at, item, like, load, store
+from explorer.core.bisection.lanes import LANES, column_at, item, like, load
 from explorer.core.bisection.moves import LOWEST, new_table, offsets, products
 from explorer.core.bisection.prepare import recentred
 from explorer.core.bisection.rows import spans
 from explorer.core.compiling import kernel
 from explorer.core.matrices import as_rows, column_counts, flat, row_squares, unit_rows
+from explorer.core.simd import store
 from explorer.parallel import blocks, parallel_map
 
 Model = Mapping[str, np.ndarray]

@@ -24,6 +24,7 @@ from explorer.core.convex.sample import sample_of
 from explorer.core.convex.shape_fit import ShapeFit, improved_shapes
 from explorer.core.convex.shapes import Shapes, row_work
 from explorer.core.convex.step import ConvexStep
+from explorer.core.groups import by_falling_size
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 
@@ -78,9 +79,8 @@ def partition(
     centrals = _centrals(grouping.rows, groups, membership, outliers, sizes > 0)
     firsts = np.full(count, total)
     np.minimum.at(firsts, groups[:TIE_ROWS], np.arange(min(total, TIE_ROWS)))
-    order = np.lexsort((firsts, -sizes))[: np.count_nonzero(sizes)]
-    labels = np.zeros(count, np.int32)
-    labels[order] = np.arange(len(order))
+    order, numbers = by_falling_size(sizes, firsts)
+    labels = numbers[:-1].clip(0)
     # A group that won no row hands any new ones to the cluster that took its exemplar.
     present, leading = _leading_sites(model["groups"], count)
     lost = sizes[present] == 0

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
+from explorer.core.convex.exponentials import decay
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import Pointer, above, any_within, at, decay, load, store, zeros
 from explorer.core.convex.sums import aligned
 from explorer.core.convex.tree import NARROW, in_batches
+from explorer.core.simd import Pointer, any_within, at, load, store, zeros
 
 WIDTH, TILE = 16, 4  # a product is taken for this many columns and points at once
 LEAST_SITES = 300
@@ -146,7 +147,7 @@ def _share(tile: Pointer, costs: Floats, work: _Work) -> int:
     for first in range(0, sites, WIDTH):
         live = 0
         for row in range(TILE):
-            live |= above(load(shares, row * sites + first, WIDTH), np.float32(LEAST_SHARE))
+            live |= load(shares, row * sites + first, WIDTH) > LEAST_SHARE
         for lane in range(WIDTH if live else 0):
             at(work.live, 0)[count] = first + lane
             count += live >> lane & 1

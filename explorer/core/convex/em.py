@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.arrays import Floats
+from explorer.core.convex.exponentials import DEEPEST
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.simd import DEEPEST
 from explorer.core.convex.step import Iterate
 from explorer.parallel import blocks, parallel_map
 

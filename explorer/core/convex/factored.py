@@ -10,11 +10,12 @@ from threading import get_ident
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.core.convex.exponentials import decay
 from explorer.core.convex.hessian import Hessian, Sparse, dot
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.simd import any_within, at, decay, store
 from explorer.core.convex.sums import WIDTH, Lanes, fill, new_lanes, squares
 from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches, sizes
+from explorer.core.simd import any_within, at, store
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 

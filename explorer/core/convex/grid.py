@@ -9,10 +9,11 @@ import math
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.core.convex.exponentials import decay
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.simd import decay, load, store, total, zeros
 from explorer.core.convex.sums import kernel_sums
 from explorer.core.convex.tree import Tree, in_batches, sizes
+from explorer.core.simd import load, store, total, zeros
 from explorer.monitor import checkpoint
 
 Slices = tuple[slice, ...]

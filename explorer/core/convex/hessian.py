@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.core.convex.exponentials import decay
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, total, zeros
 from explorer.core.convex.sums import WIDTH, Lanes, aligned, fill, new_lanes, squares
 from explorer.core.convex.tree import NARROW, Subset, Tree, find_near, in_batches, separation, sizes
+from explorer.core.simd import Pointer, any_within, at, load, store, total, zeros
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 

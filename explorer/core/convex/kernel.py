@@ -4,17 +4,9 @@ import numpy as np
 from numba import njit
 
 from explorer.arrays import Floats, Ints
+from explorer.core.compiling import LEAN
 
-FAST = {"contract", "reassoc", "nnan", "ninf", "nsz"}
-
-# Kernels allocate nothing, so they go without reference counts, which slow slices and compiling.
-_OPTIONS = {
-    "fastmath": FAST,
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-    "no_rewrites": True,
-}
+_OPTIONS = LEAN | {"fastmath": {"contract", "reassoc", "nnan", "ninf", "nsz"}, "no_rewrites": True}
 compiled = njit(nogil=True, cache=True, **_OPTIONS)
 subroutine = njit(no_cpython_wrapper=True, **_OPTIONS)
 

@@ -13,10 +13,11 @@ import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.dense import DenseSites
+from explorer.core.convex.exponentials import decay
 from explorer.core.convex.joining import join
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, total, zeros
 from explorer.core.convex.tree import Nodes, Tree, separation, sizes
+from explorer.core.simd import Pointer, any_within, at, load, store, total, zeros
 from explorer.parallel import blocks, parallel_map
 
 CHUNK = 16  # sites measured at once

@@ -4,7 +4,7 @@ import math
 
 from explorer.arrays import Floats
 from explorer.core.convex.kernel import subroutine
-from explorer.core.convex.simd import Pointer, at
+from explorer.core.simd import Pointer, at
 
 LEAST_PIVOT = 1e-11  # rows that coincide to rounding would give zero
 

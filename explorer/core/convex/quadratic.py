@@ -12,7 +12,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core.convex.hessian import Hessian, Sparse, dot
 from explorer.core.convex.kernel import compiled, subroutine
 from explorer.core.convex.patch import solve_patch
-from explorer.core.convex.simd import Pointer, at
+from explorer.core.simd import Pointer, at
 from explorer.monitor import checkpoint
 
 ROUNDS = 8

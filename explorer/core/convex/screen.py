@@ -9,10 +9,11 @@ import math
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.core.convex.exponentials import power_of_two
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.simd import load, power_of_two, store, zeros
 from explorer.core.convex.sums import SLAB_ROWS, aligned, slabs
 from explorer.core.convex.tree import Nodes, Subset, Tree, find_near, in_batches, sizes
+from explorer.core.simd import load, store, zeros
 
 WIDTH = 32
 EPSILON = 2.0**-23

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.simd import any_within, load, store, total, zeros
+from explorer.core.simd import any_within, load, store, total, zeros
 from explorer.parallel import blocks, parallel_map
 
 FREEDOM = 16

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.core.convex.exponentials import decay
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import Pointer, any_within, at, decay, load, store, zeros
 from explorer.core.convex.tree import Nodes, Subset, Tree, enclose, find_near, in_batches, sizes
+from explorer.core.simd import Pointer, any_within, at, load, store, zeros
 
 SHIFT = 4
 WIDTH = 1 << SHIFT  # rows in a vector

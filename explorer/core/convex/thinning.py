@@ -4,8 +4,8 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.core.convex.kernel import compiled
-from explorer.core.convex.simd import at
 from explorer.core.convex.tree import Tree, in_batches, sizes
+from explorer.core.simd import at
 
 GROUP_ROWS = 512
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.kernel import compiled, subroutine
-from explorer.core.convex.simd import Pointer, at
+from explorer.core.simd import Pointer, at
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
