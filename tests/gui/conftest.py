@@ -82,10 +82,11 @@ class App:
 
     def close(self):
         self.running.remove(self)
+        self.wait(lambda: not self.window.workers.writes())  # they would put the closing off
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()
         self.session.saved_work = self.session.work
-        self.window.close()
+        assert self.window.close()
         assert self.window.workers.wait(PATIENCE)
         assert not any(thread.isRunning() for thread in self.window.findChildren(QThread))
         self.window.deleteLater()
