@@ -1,7 +1,9 @@
 """A seeded random user. LONG_DAY_ACTIONS=5000 runs the whole day."""
 
+import ctypes
 import gc
 import os
+import platform
 import random
 import threading
 from dataclasses import replace
@@ -164,6 +166,9 @@ class User:
         self.app.wait(lambda: not self.app.window.workers.busy())
         gc.collect()
         results = sum(type(held) is Result for held in gc.get_objects())
+        if platform.libc_ver()[0] == "glibc":
+            # Restarts within one process leave free pages in their old threads' arenas.
+            ctypes.CDLL(None).malloc_trim(0)
         status = Path("/proc/self/statm")
         pages = int(status.read_text().split()[1]) if status.exists() else 0
         threads = sum(not t.name.startswith("Dummy") for t in threading.enumerate())
