@@ -200,8 +200,7 @@ class Dial(QWidget):
         name = "Width s" if self.by_width else "Number of clusters"
         if self.slider.accessibleName() != name:
             describe(self.slider, name, _ABOUT_WIDTH if self.by_width else "")
-        asked = settings.k or (settings.s if self.by_width else settings.min_gain)
-        self.auto.setChecked(not asked)
+        self.auto.setChecked(self._session.automatic)
         self.survey.show_value(value)
         if not self.width_box.isModified():
             shown = value and float(f"{value:.{6 if settings.s else 4}g}")

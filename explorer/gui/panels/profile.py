@@ -82,8 +82,7 @@ class ProfilePanel(ResultPanel):
         parts = [_summary(result, c, found.clusters[c]) for c in clusters[:MOST_SUMMARIES]]
         if len(clusters) > MOST_SUMMARIES:
             parts.append("<p class=muted>Select a cluster above to read about the others.</p>")
-        asked = result.settings.s or result.settings.k or result.settings.min_gain
-        if result.cluster_count == 1 and self.session.method.dial and not asked:
+        if result.cluster_count == 1 and self.session.method.dial and self.session.automatic:
             parts.append(f"<p class=muted>{UNDIVIDED}</p>")
         if detail:
             profile = found.clusters[clusters[0]]

@@ -71,6 +71,12 @@ class Session(QObject):
         return METHODS[self.method_key]
 
     @property
+    def automatic(self) -> bool:
+        """Whether the data chooses the width or the count."""
+        settings = self.settings
+        return not (settings.k or (settings.s if self.method.dial == "s" else settings.min_gain))
+
+    @property
     def work(self) -> object:
         """What would take the user effort to make again."""
         return self.choices.names, self.pins
