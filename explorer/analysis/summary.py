@@ -6,6 +6,7 @@ from typing import Any
 
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
+from explorer.analysis.units import short_exponent
 from explorer.data.wording import counted
 
 
@@ -15,7 +16,8 @@ def _width(s: float | None, digits: int) -> str:
 
 def gap_text(gap: float) -> str:
     """One digit, rounded up, since it is a bound."""
-    return f"{Context(prec=1, rounding=ROUND_CEILING).create_decimal(str(max(gap, 1e-12))):e}"
+    bound = Context(prec=1, rounding=ROUND_CEILING).create_decimal(str(max(gap, 1e-12)))
+    return short_exponent(f"{float(bound):.0e}")
 
 
 def certainty(result: Result) -> str:

@@ -64,6 +64,11 @@ def plain_number(value: float, beside: float = math.nan) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def short_exponent(text: str) -> str:
+    """1e-07 as 1e-7, and 1e+06 as 1e6."""
+    return text.replace("e-0", "e-").replace("e+0", "e")
+
+
 def percent(share: float) -> str:
     """Never rounds a few to 0% or nearly all to 100%."""
     if 0 < share < 0.005:

@@ -12,6 +12,7 @@ from explorer.analysis import history
 from explorer.analysis.history import Recording
 from explorer.analysis.result import Result
 from explorer.analysis.summary import gap_text
+from explorer.analysis.units import short_exponent
 from explorer.gui.plots.curves import Curve, Curves
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Slider, column, describe, label, row
@@ -81,7 +82,7 @@ def _reading(chart: Chart, recording: Recording, result: Result, iteration: int)
         title += " ≈" * bool(chart.figures)
     values = [recording.columns[figure][iteration] for figure in chart.figures]
     if chart.log:
-        change = f"{values[1]:.0e}".replace("e-0", "e-").replace("e+0", "e") if values[1] else "0"
+        change = short_exponent(f"{values[1]:.0e}") if values[1] else "0"
         return f"{title} {gap_text(values[0])} · Δπ {change}"
     return f"{title} {values[0]:,.6g}" if values and math.isfinite(values[0]) else title
 

@@ -11,6 +11,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetrics, QHelpEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QFrame, QToolTip
 
+from explorer.analysis.units import short_exponent
 from explorer.gui.widgets import tip
 
 # The most pixels that a name on an axis may take.
@@ -67,7 +68,7 @@ class NumberAxis(pg.AxisItem):
     def tickStrings(self, values: list[float], _scale: float, step: float) -> list[str]:
         if self.log:
             texts = [f"{10**v:,.6g}" if -3.1 < v < 6 else f"{10**v:.0e}" for v in values]
-            return [text.replace("e-0", "e-").replace("e+0", "e") for text in texts]
+            return [short_exponent(text) for text in texts]
         decimals = max(0, -math.floor(math.log10(step) + 1e-9))
         plain = decimals < 7 and step < 1e9
         return [f"{value:,.{decimals}f}" if plain else f"{value:.8g}" for value in values]
