@@ -138,6 +138,9 @@ def memory():
         fit = f"ConvexClustering(s={s}).fit(blobs({rows}, {columns}))"
         code = f"from benchmarks.convex import ConvexClustering, blobs; {fit}"
         target(f"{rows:,} x {columns}, s = {s}, megabytes", peak_megabytes(code), at_most=limit)
+        if rows**2 <= CHECKED_PAIRS:
+            points = blobs(rows, columns)
+            check_gap(f"{rows:,} x {columns}, s = {s}", points, ConvexClustering(s=s).fit(points))
 
 
 def large():
@@ -171,7 +174,8 @@ def previews():
 
 def slider():
     """Each solve starts afresh, but for the sorted rows that a problem keeps."""
-    for rows, columns in (5000, 2), (100_000, 2), (10**6, 2), (5000, 10), (20_000, 10), (5000, 50):
+    narrow = (5000, 2), (100_000, 2), (10**6, 2)
+    for rows, columns in *narrow, (5000, 10), (20_000, 10), (100_000, 10), (5000, 50):
         problem, slowest_preview = ConvexProblem(blobs(rows, columns)), 0.0
         low, high = problem.width_range()
         problem.preview(low), finish(problem.solve(high))
