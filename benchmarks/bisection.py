@@ -23,8 +23,8 @@ from explorer.analysis.settings import Settings
 from explorer.core.bisection.describe import describe
 from explorer.core.composites import composite_criterion
 from explorer.core.matrices import unit_rows
-from explorer.data.documents.weighting import fit_terms
-from explorer.data.read import read_table
+from explorer.data.features.terms import fit_terms
+from explorer.data.read.files import read_table
 
 SEEDS = range(3)
 nmi = partial(normalized_mutual_info_score, average_method="geometric")
@@ -138,7 +138,7 @@ def scale() -> None:
             "from pathlib import Path\n"
             "from explorer.analysis.pipeline import analyse\n"
             "from explorer.analysis.settings import Settings\n"
-            "from explorer.data.read import read_table\n"
+            "from explorer.data.read.files import read_table\n"
             f"analyse(read_table(Path({str(paths[0])!r})), Settings(k=1000))"
         )
     target("500,000 documents, file to result, MB", memory, at_most=3000)

@@ -18,16 +18,16 @@ from PySide6.QtCore import Qt
 from benchmarks.driver import Driver
 from benchmarks.generated import FOLDER, frame, table_file, text_file, texts
 from benchmarks.harness import ROOT, main, seconds
-from explorer.analysis.browsing import listed_rows
-from explorer.analysis.compare import compare
-from explorer.analysis.detail import Details
+from explorer.analysis.explain.browsing import listed_rows
+from explorer.analysis.explain.compare import compare
+from explorer.analysis.explain.detail import Details
+from explorer.analysis.explain.profiles import profiles
+from explorer.analysis.explain.trust import class_agreement, silhouettes, stability
 from explorer.analysis.pipeline import analyse, assign_rows, refit
-from explorer.analysis.profiles import profiles
 from explorer.analysis.result import Result
 from explorer.analysis.settings import Settings
-from explorer.analysis.trust import class_agreement, silhouettes, stability
 from explorer.core.rivals import RIVALS
-from explorer.data.read import read_table
+from explorer.data.read.files import read_table
 from explorer.gui.plots.scene import lay_out
 from explorer.outputs.exports import EXPORTS, write_assigned
 from explorer.outputs.project import Project, load_project, save_project

@@ -12,18 +12,18 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import main, seconds, target
-from explorer.analysis.compare import compare, inherit_identities
-from explorer.analysis.detail import detail
-from explorer.analysis.profiles import profiles
+from explorer.analysis.explain.compare import compare, inherit_identities
+from explorer.analysis.explain.detail import detail
+from explorer.analysis.explain.profiles import profiles
+from explorer.analysis.explain.trust import class_agreement, silhouettes
+from explorer.analysis.explain.views import project
 from explorer.analysis.result import Fit, Result
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import build_space
-from explorer.analysis.trust import class_agreement, silhouettes
-from explorer.analysis.views import project
 from explorer.core.embedding import embed
 from explorer.core.rivals import RIVALS, fit_rival
-from explorer.data.features import build_features
-from explorer.data.read import read_table
+from explorer.data.features.build import build_features
+from explorer.data.read.files import read_table
 from explorer.monitor import Cancelled, watched
 from explorer.outputs.exports import EXPORTS
 from explorer.outputs.project import Project, load_project, save_project

@@ -14,12 +14,12 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.harness import ROOT, main, peak_megabytes, seconds, target
-from explorer.data.features import build_features
+from explorer.data.features.build import build_features
 from explorer.data.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES
 from explorer.data.options import FeatureSettings
-from explorer.data.read import read_table
-from explorer.data.source import ENCODINGS
-from explorer.data.write import with_results, write_csv
+from explorer.data.read.files import read_table
+from explorer.data.read.text import ENCODINGS
+from explorer.data.write.tables import with_results, write_csv
 from explorer.monitor import watched
 
 ROWS = 1_000_000
@@ -65,8 +65,8 @@ def load() -> None:
 
 def memory() -> None:
     code = (
-        "from explorer.data.features import FeatureSettings, build_features\n"
-        "from explorer.data.read import read_table\n"
+        "from explorer.data.features.build import FeatureSettings, build_features\n"
+        "from explorer.data.read.files import read_table\n"
         f"build_features(read_table({str(sample('full precision'))!r}), FeatureSettings())"
     )
     target("load and features, peak MB", peak_megabytes(code), at_most=1000)
@@ -102,7 +102,7 @@ def refusals() -> None:
     (FOLDER / "long.csv").write_bytes(b"1\n" * (MAX_ROWS + 1))
     for name in ("large.csv", "packed.csv.gz", "joined.csv.gz", "wide.csv", "long.csv"):
         code = (
-            "from explorer.data.read import InputError, read_table\n"
+            "from explorer.data.read.files import InputError, read_table\n"
             f"try: read_table({str(FOLDER / name)!r})\n"
             "except InputError as error: assert 'limit' in str(error)\n"
             "else: raise SystemExit(1)"

@@ -11,9 +11,9 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from benchmarks.families import HELD_OUT
 from benchmarks.harness import DATA, main, seconds, target
 from explorer import ConvexClustering
-from explorer.core.convex.clusters import partition
-from explorer.core.convex.path import WidthPath
+from explorer.core.convex.labels.partition import partition
 from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.selection.width_search import WidthPath
 from explorer.monitor import finish
 
 

@@ -9,8 +9,8 @@ from explorer.analysis.pipeline import analyse
 from explorer.analysis.result import Fit, Result
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import build_space
-from explorer.data.features import build_features
-from explorer.data.read import read_table
+from explorer.data.features.build import build_features
+from explorer.data.read.files import read_table
 
 TOPICS = {
     "sport": ["goal", "match", "team", "coach", "league"],

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from explorer.analysis.compare import inherit_identities
+from explorer.analysis.explain.compare import inherit_identities
 from explorer.analysis.result import Result
 
 

@@ -13,7 +13,7 @@ from explorer.analysis.settings import Settings
 from explorer.analysis.space import build_space
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.composites import composite_criterion
-from explorer.data.features import Features, build_features
+from explorer.data.features.build import Features, build_features
 from explorer.data.table import Table
 from explorer.monitor import finish
 

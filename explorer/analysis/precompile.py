@@ -3,9 +3,9 @@
 import numpy as np
 
 from explorer.core.composites import composite_criterion
-from explorer.core.convex.clusters import partition
+from explorer.core.convex.labels.partition import partition
 from explorer.core.convex.problem import ConvexProblem
-from explorer.core.convex.step import ConvexStep
+from explorer.core.convex.solver.step import ConvexStep
 
 
 def label_some_rows() -> None:

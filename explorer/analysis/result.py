@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from explorer.analysis.settings import Settings
     from explorer.arrays import Bools, Floats, Ints, Matrix
     from explorer.core.projections import Axes
-    from explorer.data.features import Features
+    from explorer.data.features.build import Features
     from explorer.data.table import Table
 
 

@@ -4,7 +4,7 @@ from explorer.analysis.result import Space
 from explorer.arrays import Matrix
 from explorer.core.matrices import unit_rows
 from explorer.core.projections import Axes, principal_axes
-from explorer.data.features import Features
+from explorer.data.features.build import Features
 
 # Methods that need dense rows see documents through this many components.
 DOCUMENT_COMPONENTS = 10

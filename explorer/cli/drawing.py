@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from explorer.analysis.command import command_for
+from explorer.analysis.explain.trust import silhouettes
 from explorer.analysis.result import Result
-from explorer.analysis.trust import silhouettes
 from explorer.gui.figures import map_figure, report_figures, start_without_screen, write_figure
 from explorer.gui.plots.printing import plot_bytes, png_bytes
 from explorer.gui.plots.scene import Scene, lay_out

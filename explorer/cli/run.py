@@ -9,15 +9,15 @@ from typing import Any
 
 from explorer.analysis import flags
 from explorer.analysis.command import parse_rows, role_word
+from explorer.analysis.explain.summary import as_json, headline
+from explorer.analysis.explain.trust import class_agreement
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.naming import with_names
 from explorer.analysis.pipeline import analyse, assign_rows
 from explorer.analysis.result import Result
 from explorer.analysis.settings import Settings, Subset
-from explorer.analysis.summary import as_json, headline
-from explorer.analysis.trust import class_agreement
 from explorer.data.options import ReadOptions, Role
-from explorer.data.read import read_table
+from explorer.data.read.files import read_table
 from explorer.data.roles import choose_roles
 from explorer.data.table import Table
 from explorer.errors import InputError

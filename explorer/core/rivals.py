@@ -9,7 +9,7 @@ from explorer.arrays import Floats, Ints
 from explorer.errors import InputError
 from explorer.isolated import Isolated
 
-SCIKIT_LEARN = Isolated("explorer.core.learners")
+SCIKIT_LEARN = Isolated("explorer.core.sklearn_jobs")
 
 
 @dataclass(frozen=True)

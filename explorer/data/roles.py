@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Ints
+from explorer.data.infer.spelling import fold
 from explorer.data.options import FeatureSettings, Role
-from explorer.data.spelling import fold
 from explorer.data.table import Kind, Table
 from explorer.data.wording import listed, quoted
 from explorer.errors import InputError

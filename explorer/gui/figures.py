@@ -11,9 +11,9 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from explorer.analysis import history
+from explorer.analysis.explain.trust import Silhouettes
 from explorer.analysis.result import Result
-from explorer.analysis.trust import Silhouettes
-from explorer.data.atomic import atomic_write
+from explorer.data.write.atomic import atomic_write
 from explorer.gui.plots.base import Plot
 from explorer.gui.plots.curves import Curve, Curves
 from explorer.gui.plots.printing import plot_image

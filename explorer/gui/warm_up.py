@@ -4,10 +4,10 @@ from contextlib import closing, suppress
 
 from numba.core import event
 
+from explorer.analysis.explain.profiles import profiles
 from explorer.analysis.pipeline import analyse
-from explorer.analysis.profiles import profiles
 from explorer.analysis.settings import Settings
-from explorer.data.read import read_table
+from explorer.data.read.files import read_table
 from explorer.gui.places import sample_path
 from explorer.gui.plots.raster import compile_raster
 from explorer.isolated import ChildLost, Isolated

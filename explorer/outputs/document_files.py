@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from explorer.analysis.explain.units import unit_terms
 from explorer.analysis.result import Result
-from explorer.analysis.units import unit_terms
 from explorer.arrays import Floats
 from explorer.core.bisection.assign import ranked
 from explorer.core.composites import composites
 from explorer.core.groups import members_of
 from explorer.core.matrices import unit_rows
-from explorer.data.documents import bayon, cluto
-from explorer.data.features import Features
+from explorer.data.features.build import Features
+from explorer.data.read import bayon, cluto
 from explorer.data.roles import row_names
 from explorer.data.table import Table
 from explorer.monitor import checkpoint

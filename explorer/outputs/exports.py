@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from explorer.analysis.explain.summary import headline
 from explorer.analysis.result import Result
-from explorer.analysis.summary import headline
 from explorer.arrays import Floats, Ints
 from explorer.core.groups import members_of
-from explorer.data.features import Features
+from explorer.data.features.build import Features
 from explorer.data.table import Table
-from explorer.data.write import safe_file_name, with_results, write_csv, write_xlsx
+from explorer.data.write.tables import safe_file_name, with_results, write_csv, write_xlsx
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
 from explorer.outputs import document_files

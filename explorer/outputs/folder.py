@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from explorer.data.table import Table
-from explorer.data.write import write_csv
+from explorer.data.write.tables import write_csv
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
 from explorer.outputs.guard import refuse_input

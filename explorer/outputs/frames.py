@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from explorer.analysis.profiles import profiles
+from explorer.analysis.explain.profiles import profiles
+from explorer.analysis.explain.summary import certainty
+from explorer.analysis.explain.units import FileUnits
 from explorer.analysis.result import Result
-from explorer.analysis.summary import certainty
-from explorer.analysis.units import FileUnits
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
-from explorer.data.features import Features
+from explorer.data.features.build import Features
 from explorer.data.roles import row_names
 from explorer.monitor import checkpoint
 

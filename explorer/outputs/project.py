@@ -12,8 +12,8 @@ from explorer import __version__
 from explorer.analysis.naming import NamedRows
 from explorer.analysis.result import Result
 from explorer.analysis.settings import Settings
-from explorer.data.atomic import atomic_write
 from explorer.data.table import Table
+from explorer.data.write.atomic import atomic_write
 from explorer.errors import InputError
 from explorer.outputs.archive import Reader, Writer, expect
 from explorer.outputs.guard import SUFFIX, is_project, refuse_input

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from explorer import __version__
-from explorer.analysis.detail import ClusterDetail, Details
-from explorer.analysis.profiles import ClusterProfile, Profiles, profiles
-from explorer.analysis.result import Result
-from explorer.analysis.summary import certainty, headline
-from explorer.analysis.trust import (
+from explorer.analysis.explain.detail import ClusterDetail, Details
+from explorer.analysis.explain.profiles import ClusterProfile, Profiles, profiles
+from explorer.analysis.explain.summary import certainty, headline
+from explorer.analysis.explain.trust import (
     Silhouettes,
     Stability,
     class_agreement,
     silhouettes,
 )
-from explorer.analysis.units import plain_number
-from explorer.data.atomic import atomic_write
+from explorer.analysis.explain.units import plain_number
+from explorer.analysis.result import Result
 from explorer.data.wording import counted
+from explorer.data.write.atomic import atomic_write
 from explorer.monitor import checkpoint
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.markup import Html, join, tag

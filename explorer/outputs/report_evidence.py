@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from explorer.analysis.explain.summary import certainty
+from explorer.analysis.explain.trust import ClassAgreement, Silhouettes, Stability
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
-from explorer.analysis.summary import certainty
-from explorer.analysis.trust import ClassAgreement, Silhouettes, Stability
 from explorer.arrays import Ints
 from explorer.data.wording import counted
 from explorer.outputs.markup import Html, join, tag

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from explorer.analysis.detail import Histogram
+from explorer.analysis.explain.detail import Histogram
+from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
-from explorer.analysis.units import plain_number
 from explorer.arrays import Floats
 from explorer.outputs.markup import Html, join, tag
 from explorer.palette import UNASSIGNED, colour

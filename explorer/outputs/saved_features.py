@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Ints, Matrix
-from explorer.data.features import ColumnEncoder, DocumentEncoder, Features, Source
-from explorer.data.scaling import Scaler
+from explorer.data.features.build import ColumnEncoder, DocumentEncoder, Features, Source
+from explorer.data.features.scaling import Scaler
 from explorer.data.table import Table
 from explorer.outputs.archive import Reader, Writer, expect
 from explorer.outputs.saved_table import (
@@ -88,7 +88,7 @@ def read_features(reader: Reader, record: Record, table: Table) -> Features:
 def _documents(
     reader: Reader, record: Record, table: Table, rows: Ints
 ) -> tuple[DocumentEncoder, Matrix]:
-    from explorer.data.documents.weighting import TermEncoder  # loads SciPy
+    from explorer.data.features.terms import TermEncoder  # loads SciPy
 
     columns, counted = strings(record["text_columns"]), table.terms
     names = counted.names if counted else strings(reader.texts([record["terms"]])[0].to_list())

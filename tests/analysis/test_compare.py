@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from explorer.analysis import compare as module
-from explorer.analysis.compare import compare, inherit_identities
+from explorer.analysis.explain import compare as module
+from explorer.analysis.explain.compare import compare, inherit_identities
 from explorer.analysis.settings import Subset
 from tests.made import labelled, table_of
 

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from explorer.analysis import history
 from explorer.analysis.command import parse_rows, spell_rows
+from explorer.analysis.explain.summary import certainty
 from explorer.analysis.history import History, Step
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.pipeline import Analysis, analyse
 from explorer.analysis.settings import Settings
-from explorer.analysis.summary import certainty
-from explorer.data.read import read_table
+from explorer.data.read.files import read_table
 from explorer.gui.places import sample_path
 from explorer.monitor import Cancelled, finish, watched
 from tests.made import with_fit

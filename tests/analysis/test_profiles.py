@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from explorer.analysis import profiles as module
-from explorer.analysis.detail import detail
-from explorer.analysis.profiles import profiles
-from explorer.analysis.units import percent, plain_number
+from explorer.analysis.explain import profiles as module
+from explorer.analysis.explain.detail import detail
+from explorer.analysis.explain.profiles import profiles
+from explorer.analysis.explain.units import percent, plain_number
 from explorer.data.options import FeatureSettings, Role
 from tests.made import TOPICS, documents, labelled, segmented, shoppers, table_of
 

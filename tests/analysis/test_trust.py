@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from explorer.analysis.explain.trust import class_agreement, silhouettes, stability
 from explorer.analysis.pipeline import refit
-from explorer.analysis.trust import class_agreement, silhouettes, stability
 from explorer.core import silhouette
 from tests.made import documents, labelled, segmented, shoppers, table_of
 

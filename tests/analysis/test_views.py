@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from explorer.analysis.explain.views import project
 from explorer.analysis.space import build_space
-from explorer.analysis.views import project
 from explorer.data.options import FeatureSettings
 from tests.made import documents, labelled, segmented, shoppers, table_of
 

@@ -7,10 +7,10 @@ from scipy.special import softmax
 from scipy.stats import multivariate_t
 from sklearn.metrics import adjusted_rand_score
 
-from explorer.core.convex.clusters import assign, partition
-from explorer.core.convex.mixture import Mixture
+from explorer.core.convex.labels.mean_shift import Mixture
+from explorer.core.convex.labels.partition import assign, partition
+from explorer.core.convex.labels.student_mixture import Shapes
 from explorer.core.convex.problem import ConvexProblem
-from explorer.core.convex.shapes import Shapes
 from explorer.monitor import finish
 
 CORNERS = np.array([[0, 0], [10, 0], [0, 10], [10, 10], [20, 5]])

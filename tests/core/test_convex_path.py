@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from explorer.core.convex.clusters import partition
-from explorer.core.convex.path import WidthPath
+from explorer.core.convex.labels.partition import partition
 from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.selection.width_search import WidthPath
 from explorer.monitor import Cancelled, finish, watched
 
 

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from numba import njit
 from scipy.spatial.distance import cdist
 
-from explorer.core.convex import sums
-from explorer.core.convex.exponentials import decay
-from explorer.core.convex.grid import Grid
+from explorer.core.convex.kernel_sums import direct as sums
+from explorer.core.convex.kernel_sums.bound import Screen
+from explorer.core.convex.kernel_sums.exponentials import decay
+from explorer.core.convex.kernel_sums.kdtree import Tree
+from explorer.core.convex.kernel_sums.lattice import Grid
 from explorer.core.convex.problem import ConvexProblem
-from explorer.core.convex.screen import Screen
-from explorer.core.convex.sketch import distinct_rows
-from explorer.core.convex.tree import Tree
+from explorer.core.convex.representatives import distinct_rows
 from explorer.monitor import finish
 
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from explorer import parallel
-from explorer.core.convex import factored, hessian
+from explorer.core.convex.kernel_sums import stored as factored
 from explorer.core.convex.problem import EM_ROW_LIMIT, ConvexProblem
+from explorer.core.convex.solver import hessian
 from explorer.errors import InputError
 from explorer.monitor import Cancelled, finish, watched
 

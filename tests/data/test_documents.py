@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from explorer.data.documents import scan
-from explorer.data.documents.bayon import (
+from explorer.data.features.terms import fit_terms
+from explorer.data.infer.file_format import looks_like_bayon
+from explorer.data.read import fields as scan
+from explorer.data.read.bayon import (
     read_bayon,
     write_assignments,
     write_centroids,
     write_clusters,
 )
-from explorer.data.documents.cluto import read_cluto, write_clustering
-from explorer.data.documents.recognise import looks_like_bayon
-from explorer.data.documents.weighting import fit_terms
-from explorer.data.read import read_pasted
+from explorer.data.read.cluto import read_cluto, write_clustering
+from explorer.data.read.files import read_pasted
 from explorer.errors import InputError
 
 

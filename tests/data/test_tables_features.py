@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from explorer.data.features import build_features
+from explorer.data.features.build import build_features
 from explorer.data.options import FeatureSettings, Role
-from explorer.data.read import read_pasted
+from explorer.data.read.files import read_pasted
 from explorer.data.roles import categories, choose_roles, known_classes, row_names
 from explorer.errors import InputError
 

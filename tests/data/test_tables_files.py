@@ -9,12 +9,13 @@ import openpyxl
 import polars as pl
 import pytest
 
-from explorer.data import limits, parquet
-from explorer.data.atomic import atomic_write
-from explorer.data.features import build_features
+from explorer.data import limits
+from explorer.data.features.build import build_features
 from explorer.data.options import FeatureSettings, ReadOptions
-from explorer.data.read import preview_table, read_pasted, read_table
-from explorer.data.write import safe_file_name, with_results, write_csv, write_xlsx
+from explorer.data.read import parquet
+from explorer.data.read.files import preview_table, read_pasted, read_table
+from explorer.data.write.atomic import atomic_write
+from explorer.data.write.tables import safe_file_name, with_results, write_csv, write_xlsx
 from explorer.errors import InputError
 from explorer.isolated import Isolated
 from explorer.monitor import Cancelled, watched

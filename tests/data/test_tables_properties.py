@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 
 from explorer.analysis.pipeline import analyse
 from explorer.analysis.settings import Settings
-from explorer.data import split
-from explorer.data.features import build_features
+from explorer.data.features.build import build_features
 from explorer.data.options import FeatureSettings, ReadOptions
-from explorer.data.read import read_pasted, read_table
-from explorer.data.records import records
-from explorer.data.write import with_results, write_csv
+from explorer.data.read import delimited as split
+from explorer.data.read.files import read_pasted, read_table
+from explorer.data.read.records import records
+from explorer.data.write.tables import with_results, write_csv
 from explorer.errors import InputError
 from explorer.outputs.exports import EXPORTS
 

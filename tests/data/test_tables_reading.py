@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from explorer.data import split
-from explorer.data.features import build_features
+from explorer.data.features.build import build_features
 from explorer.data.options import FeatureSettings, ReadOptions
-from explorer.data.read import preview_table, read_pasted, read_table
+from explorer.data.read import delimited as split
+from explorer.data.read.files import preview_table, read_pasted, read_table
 from explorer.errors import InputError
 
 FILES = Path(__file__).parent.parent / "files"

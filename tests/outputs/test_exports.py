@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from explorer.analysis.pipeline import assign_rows
 from explorer.analysis.settings import Subset
 from explorer.data.options import FeatureSettings
-from explorer.data.read import read_table
+from explorer.data.read.files import read_table
 from explorer.errors import InputError
 from explorer.monitor import Cancelled, watched
 from explorer.outputs.exports import EXPORTS, write_assigned, write_rows

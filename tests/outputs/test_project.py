@@ -18,12 +18,12 @@ from explorer.analysis.pipeline import analyse, assign_rows
 from explorer.analysis.result import Fit
 from explorer.analysis.settings import Settings, Subset
 from explorer.core.rivals import SCIKIT_LEARN
-from explorer.data import features
-from explorer.data.documents import words
-from explorer.data.documents.weighting import TermEncoder
-from explorer.data.features import Source
+from explorer.data.features import build as features
+from explorer.data.features import words
+from explorer.data.features.build import Source
+from explorer.data.features.scaling import Scaler
+from explorer.data.features.terms import TermEncoder
 from explorer.data.options import FeatureSettings, ReadOptions, Role
-from explorer.data.scaling import Scaler
 from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
 from explorer.monitor import Cancelled, watched

@@ -4,10 +4,10 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from explorer.analysis.explain.profiles import profiles
+from explorer.analysis.explain.trust import stability
 from explorer.analysis.pipeline import refit
-from explorer.analysis.profiles import profiles
 from explorer.analysis.settings import Subset
-from explorer.analysis.trust import stability
 from explorer.outputs.guard import OverwritesInput
 from explorer.outputs.report import write_report
 from tests.made import documents, labelled, segmented, table_of, with_fit

@@ -11,7 +11,7 @@ from explorer.analysis.history import Step
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.data.features import Features
+from explorer.data.features.build import Features
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -13,7 +13,7 @@ from explorer.core.bisection.assign import assign
 from explorer.core.bisection.bisector import BisectionStep, Bisector
 from explorer.core.criteria import CRITERIA
 from explorer.core.groups import by_falling_size, cluster_sizes
-from explorer.data.features import Features
+from explorer.data.features.build import Features
 
 
 class BisectionSolver(Solver):

@@ -14,12 +14,12 @@ from explorer.analysis.methods.base import Solver, Steps, Survey, relay
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
-from explorer.core.convex.clusters import assign, partition
-from explorer.core.convex.path import WidthPath
+from explorer.core.convex.labels.partition import assign, partition
 from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
-from explorer.core.convex.reduction import suggested_components
-from explorer.core.convex.step import ConvexStep
-from explorer.data.features import Features
+from explorer.core.convex.selection.reduction import suggested_components
+from explorer.core.convex.selection.width_search import WidthPath
+from explorer.core.convex.solver.step import ConvexStep
+from explorer.data.features.build import Features
 
 COLD_CELLS = 40_000  # up to this many values, a solve from cold is quick
 

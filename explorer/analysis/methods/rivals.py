@@ -7,7 +7,7 @@ from explorer.analysis.result import Fit
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
 from explorer.core.rivals import assign, fit_rival
-from explorer.data.features import Features
+from explorer.data.features.build import Features
 
 
 class RivalSolver(Solver):

@@ -10,11 +10,11 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.convex.clusters import assign, partition
-from explorer.core.convex.path import WidthPath
+from explorer.core.convex.labels.partition import assign, partition
 from explorer.core.convex.problem import ConvexProblem
-from explorer.core.convex.reduction import suggested_components
-from explorer.core.convex.step import ConvexStep
+from explorer.core.convex.selection.reduction import suggested_components
+from explorer.core.convex.selection.width_search import WidthPath
+from explorer.core.convex.solver.step import ConvexStep
 from explorer.core.projections import principal_axes
 from explorer.monitor import finish
 

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex import sketch
-from explorer.core.convex.em import iterate_em
-from explorer.core.convex.kernel import totals
-from explorer.core.convex.newton import Newton
-from explorer.core.convex.step import ConvexStep, Iterate
-from explorer.core.convex.tree import NARROW, Tree
+from explorer.core.convex import representatives
+from explorer.core.convex.common import totals
+from explorer.core.convex.kernel_sums.kdtree import NARROW, Tree
+from explorer.core.convex.solver.em import iterate_em
+from explorer.core.convex.solver.newton import Newton
+from explorer.core.convex.solver.step import ConvexStep, Iterate
 from explorer.errors import InputError
 from explorer.monitor import checkpoint, finish
 from explorer.parallel import blocks, parallel_map
@@ -39,7 +39,7 @@ class Representatives:
         """For each row, an index into `rows`: its cell's, or with many columns the nearest."""
         if self._wide_points is None:
             return self.cells
-        return sketch.nearest(self._wide_points, self._wide_points[self.rows])
+        return representatives.nearest(self._wide_points, self._wide_points[self.rows])
 
 
 class ConvexProblem:
@@ -71,7 +71,7 @@ class ConvexProblem:
             (rows, owner), wide_points = self._distinct, None
             if len(rows) > count:
                 weights = totals(owner, self.counts)
-                chosen, cells = sketch.cells(self._essential, weights, count)
+                chosen, cells = representatives.cells(self._essential, weights, count)
                 checkpoint()
                 rows, owner = rows[chosen], cells[owner]
                 wide_points = self.points if self._essential.shape[1] > NARROW else None
@@ -176,11 +176,11 @@ class ConvexProblem:
 
     @cached_property
     def _width_range(self) -> tuple[float, float]:
-        return sketch.width_range(self.points)
+        return representatives.width_range(self.points)
 
     @cached_property
     def _distinct(self) -> tuple[Ints, Ints]:
-        return sketch.distinct_rows(self.points)
+        return representatives.distinct_rows(self.points)
 
     @cached_property
     def _essential(self) -> Floats:

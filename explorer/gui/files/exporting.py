@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QGuiApplication
 
 from explorer.analysis.command import command_for
+from explorer.analysis.explain.trust import Stability, silhouettes
 from explorer.analysis.pipeline import assign_rows
 from explorer.analysis.result import Result
-from explorer.analysis.trust import Stability, silhouettes
 from explorer.data.options import ReadOptions
-from explorer.data.read import read_table
+from explorer.data.read.files import read_table
 from explorer.gui.figures import Figure, report_figures, write_figure
 from explorer.gui.files.dialogs import ask, ask_to_open, ask_to_save
 from explorer.gui.files.saving import MESSAGE_MILLISECONDS, file_stem

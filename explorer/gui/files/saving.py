@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from explorer.data.write import safe_file_name
+from explorer.data.write.tables import safe_file_name
 from explorer.gui.files.dialogs import ask, ask_to_save
 from explorer.gui.files.recent import remember
 from explorer.gui.state.session import Session

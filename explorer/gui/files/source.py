@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.data.options import ReadOptions
-from explorer.data.read import preview_table, read_pasted, read_table
+from explorer.data.read.files import preview_table, read_pasted, read_table
 from explorer.data.table import Table
 
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
-from explorer.analysis.profiles import Profiles, profiles
+from explorer.analysis.explain.profiles import Profiles, profiles
 from explorer.analysis.result import Fit, Result
 from explorer.gui.banner import explain
 from explorer.gui.plots.base import Plot

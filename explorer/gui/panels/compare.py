@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
-from explorer.analysis.compare import Comparison, compare, inherit_identities
+from explorer.analysis.explain.compare import Comparison, compare, inherit_identities
+from explorer.analysis.explain.summary import run_title
+from explorer.analysis.explain.trust import ClassAgreement, class_agreement
 from explorer.analysis.result import Result
-from explorer.analysis.summary import run_title
-from explorer.analysis.trust import ClassAgreement, class_agreement
 from explorer.data.wording import counted
 from explorer.gui.panels.base import ResultPanel, Work
 from explorer.gui.panels.map import link_selection

@@ -9,10 +9,10 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from explorer.analysis import history
+from explorer.analysis.explain.summary import gap_text
+from explorer.analysis.explain.units import short_exponent
 from explorer.analysis.history import Recording
 from explorer.analysis.result import Result
-from explorer.analysis.summary import gap_text
-from explorer.analysis.units import short_exponent
 from explorer.gui.plots.curves import Curve, Curves
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Slider, column, describe, label, row

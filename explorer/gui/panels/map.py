@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QWidget
 
+from explorer.analysis.explain.units import percent
 from explorer.analysis.result import Result
-from explorer.analysis.units import percent
 from explorer.data.options import Role
 from explorer.data.roles import roles_of
 from explorer.gui.banner import explain

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from explorer.analysis.profiles import Profiles
+from explorer.analysis.explain.profiles import Profiles
+from explorer.analysis.explain.trust import ClassAgreement, class_agreement
 from explorer.analysis.result import Result
-from explorer.analysis.trust import ClassAgreement, class_agreement
 from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.plots.grid import Grid, cross_cells, heat_cells
 from explorer.gui.state.session import Session

@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QUrl
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
-from explorer.analysis.detail import ClusterDetail, Details, TypicalRow
-from explorer.analysis.profiles import ClusterProfile, FeatureProfile, Profiles
+from explorer.analysis.explain.detail import ClusterDetail, Details, TypicalRow
+from explorer.analysis.explain.profiles import ClusterProfile, FeatureProfile, Profiles
+from explorer.analysis.explain.units import percent, plain_number
 from explorer.analysis.result import Result
-from explorer.analysis.units import percent, plain_number
 from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.plots.histogram import HEIGHT, histogram_image
 from explorer.gui.state.session import Session

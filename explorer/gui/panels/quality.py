@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from explorer.analysis.explain.trust import Silhouettes, Stability, silhouettes, stability
 from explorer.analysis.pipeline import refit
 from explorer.analysis.result import Fit, Result
-from explorer.analysis.trust import Silhouettes, Stability, silhouettes, stability
 from explorer.gui.panels.base import ResultPanel, Work
 from explorer.gui.panels.clusters import cluster_field
 from explorer.gui.plots.silhouette import SilhouettePlot

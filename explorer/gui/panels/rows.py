@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from explorer.analysis.browsing import ROW, listed_rows, row_memberships
+from explorer.analysis.explain.browsing import ROW, listed_rows, row_memberships
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.data.table import Kind, Table

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from explorer.analysis.summary import headline
+from explorer.analysis.explain.summary import headline
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.gui.widgets import button, column, row

@@ -5,7 +5,7 @@ from html import escape
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QTextBrowser
 
-from explorer.analysis.summary import headline
+from explorer.analysis.explain.summary import headline
 from explorer.data.wording import counted
 from explorer.gui.state.session import Session
 from explorer.gui.warm_up import compiling

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
-from explorer.analysis.units import plain_number
 from explorer.data.wording import counted
 from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.state.session import Session

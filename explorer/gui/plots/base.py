@@ -11,7 +11,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetrics, QHelpEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QFrame, QToolTip
 
-from explorer.analysis.units import short_exponent
+from explorer.analysis.explain.units import short_exponent
 from explorer.gui.widgets import tip
 
 # The most pixels that a name on an axis may take.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
-from explorer.analysis.units import plain_number
 from explorer.arrays import Floats
 from explorer.data.roles import categories
 from explorer.gui.plots.cloud import Colouring

@@ -9,10 +9,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
-from explorer.analysis.compare import CrossTable
-from explorer.analysis.profiles import Profiles
+from explorer.analysis.explain.compare import CrossTable
+from explorer.analysis.explain.profiles import Profiles
+from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
-from explorer.analysis.units import plain_number
 from explorer.arrays import Floats
 from explorer.gui.plots.base import NameAxis, Plot, small_font
 from explorer.gui.plots.pixels import Canvas

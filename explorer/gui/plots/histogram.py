@@ -4,8 +4,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from explorer.analysis.detail import Histogram
-from explorer.analysis.units import plain_number
+from explorer.analysis.explain.detail import Histogram
+from explorer.analysis.explain.units import plain_number
 from explorer.gui.plots.base import faded, small_font
 
 HEIGHT, BARS = 52, 34

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from explorer.analysis.explain.views import Projection, project
 from explorer.analysis.result import Result, Space
-from explorer.analysis.views import Projection, project
 from explorer.arrays import Bools, Floats, Ints
-from explorer.data.features import Features
+from explorer.data.features.build import Features
 from explorer.data.table import Table
 from explorer.gui.plots.cloud import Colouring
 from explorer.gui.plots.raster import compile_raster

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from explorer.analysis.explain.trust import Silhouettes
 from explorer.analysis.result import Result
-from explorer.analysis.trust import Silhouettes
 from explorer.arrays import Floats
 from explorer.gui.plots.base import NameAxis, NumberAxis, Plot
 from explorer.gui.plots.pixels import Canvas

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from explorer.analysis.compare import inherit_identities
+from explorer.analysis.explain.compare import inherit_identities
 from explorer.analysis.history import Frame
 from explorer.analysis.result import Result
 from explorer.gui.state.clustering import Clustering

@@ -8,12 +8,12 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from explorer.analysis.explain.summary import run_title
 from explorer.analysis.methods.registry import METHODS, Method, default_method
 from explorer.analysis.naming import NamedRows, renamed
 from explorer.analysis.pipeline import Analysis
 from explorer.analysis.result import Result
 from explorer.analysis.settings import Settings, Subset
-from explorer.analysis.summary import run_title
 from explorer.data.options import FeatureSettings, Role
 from explorer.data.roles import roles_of
 from explorer.data.table import Table

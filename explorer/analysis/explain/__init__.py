@@ -1,0 +1,1 @@
+"""What the views and the report say about a result."""

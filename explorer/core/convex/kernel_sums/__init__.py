@@ -1,0 +1,1 @@
+"""Sums of Gaussian kernels over many rows."""

@@ -1,0 +1,189 @@
+"""From a grid of cells to a table: every line becomes data, the header or a listed skipped line."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from explorer.arrays import Bools, Ints
+from explorer.data.infer.decimal_mark import read_numbers
+from explorer.data.infer.header import Header
+from explorer.data.infer.kinds import SURPLUS_NAME, SURPLUS_REASON, describe_columns, unique_names
+from explorer.data.infer.non_data_rows import find_notes, repeated_headers
+from explorer.data.infer.numbers import Reading
+from explorer.data.infer.skipped_lines import name_lines, skipped_lines, skipped_notes, stray_notes
+from explorer.data.infer.totals import find_totals
+from explorer.data.options import ReadOptions, Role
+from explorer.data.read.delimited import Grid
+from explorer.data.table import Column, Kind, Table
+from explorer.data.wording import quoted
+from explorer.errors import InputError
+from explorer.monitor import checkpoint
+
+
+@dataclass
+class _Body:
+    """The rows that still count as data."""
+
+    cells: pl.DataFrame
+    rows: Ints  # in the grid
+    surplus: pl.Series | None
+    reasons: dict[int, str]  # by row of the grid, for those set aside
+
+    def keep(self, wanted: Bools) -> None:
+        if not wanted.all():
+            mask = pl.Series(wanted)
+            self.cells, self.rows = self.cells.filter(mask), self.rows[wanted]
+            self.surplus = None if self.surplus is None else self.surplus.filter(mask)
+
+    def rejoin_prose(self) -> None:
+        """Give a last column of words back what its unquoted commas cut off."""
+        if self.surplus is None:
+            return
+        last = self.cells.to_series(-1)
+        cut = self.surplus.str.contains(r"^ \D") & last.str.contains(r"\p{L}")
+        if cut.any() and not last.cast(pl.Float64, strict=False).is_not_null().any():
+            self.cells = self.cells.with_columns((last + "," + self.surplus).zip_with(cut, last))
+            self.surplus = self.surplus.set(cut, "")
+
+    def set_aside(self, reasons: dict[int, str]) -> None:
+        self.reasons |= {int(self.rows[row]): reason for row, reason in reasons.items()}
+        wanted = np.ones(len(self.rows), bool)
+        wanted[list(reasons)] = False
+        self.keep(wanted)
+
+
+def assemble(
+    grid: Grid, header: Header, name: str, options: ReadOptions, *, guess: bool = False
+) -> Table:
+    """With `guess`, a decimal mark that cannot be told gets a note and not an error."""
+    blank = _blank_rows(grid)
+    if blank.all():
+        raise InputError(f"{name} is empty. Open a file that has rows of data.")
+    body, names = _body_of(grid, header, blank)
+    if not len(body.rows):
+        raise InputError(f"{name} has column names but no rows. Open a file that has rows of data.")
+
+    # Each removal changes what the columns hold, so they are read again.
+    numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
+    for find_asides in (partial(_notes, blank=blank), _totals) if grid.loose else ():
+        asides = find_asides(body, numbers.readings)
+        if 0 < len(asides) < len(body.rows):
+            body.set_aside(asides)
+            numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
+    readings = numbers.readings
+
+    # An export calls a column that had no name "Column 1".
+    unnamed = {"", "Column 1"} - ({"Column 1"} if "Column 2" in names else set())
+    labelled = [text not in unnamed or not header.names for text in names]
+    names = unique_names(text or f"Column {index + 1}" for index, text in enumerate(names))
+    lines = grid.lines[body.rows]
+    notes = [header.note] if header.note else []
+    for doubt in sorted(numbers.doubts, key=lambda doubt: doubt.customary)[:3]:
+        column = quoted(names[doubt.column])
+        cause = f"In column {column}, {doubt.example} may be a decimal or thousands"
+        if not (doubt.customary or guess):
+            raise InputError(f"{cause}. Choose the decimal mark, point or comma.")
+        taken = "a decimal" if doubt.mark in doubt.example else "thousands"
+        notes.append(f"{cause}; it was read as {taken}. If that is wrong, choose the decimal mark.")
+
+    cells = body.cells.rename(dict(zip(body.cells.columns, names, strict=True)))
+    columns = describe_columns(cells, readings, labelled)
+    notes += stray_notes(columns, readings, lines)
+    if body.surplus is not None and (body.surplus != "").any():
+        extra = unique_names([*names, SURPLUS_NAME])[-1]
+        cells = cells.hstack([body.surplus.alias(extra)])
+        columns += (Column(extra, Kind.TEXT, Role.IGNORED, SURPLUS_REASON),)
+        long = lines[(body.surplus != "").to_numpy()]
+        notes.append(
+            f"More cells than there are columns on {name_lines(long)}: a cell may hold the "
+            "separator. Such a row is kept, but not clustered."
+        )
+    skipped = skipped_lines(grid, header, body.reasons, blank)
+    header_line = 0 if header.row is None else int(grid.lines[header.row])
+    return Table(
+        name,
+        cells,
+        columns,
+        asked=options,
+        options=replace(
+            options, separator=grid.separator, decimal=numbers.decimal, header_row=header_line
+        ),
+        skipped=skipped,
+        notes=(*skipped_notes(skipped), *notes),
+    )
+
+
+def _blank_rows(grid: Grid) -> Bools:
+    rows = np.arange(grid.cells.height)
+    for index in range(grid.cells.width):
+        checkpoint()
+        cells = grid.cells.to_series(index)
+        if not index:
+            # Comparisons are much quicker than a pattern, and rule out nearly every row.
+            spaced = (cells < "!") | cells.str.starts_with("\u3000")
+            rows = rows[spaced.fill_null(True).to_numpy()]
+        rows = rows[_is_blank(cells.gather(rows))]
+        if not len(rows):
+            break
+    if grid.surplus is not None:
+        rows = rows[_is_blank(grid.surplus.gather(rows))]
+    blank = np.zeros(grid.cells.height, bool)
+    blank[rows] = grid.loose
+    return blank
+
+
+def _is_blank(cells: pl.Series) -> Bools:
+    # Old Windows programs end a file with Ctrl-Z.
+    return ~cells.str.contains(r"[^\s\x1a]").fill_null(False).to_numpy()
+
+
+def _body_of(grid: Grid, header: Header, blank: Bools) -> tuple[_Body, list[str]]:
+    cells = grid.cells.slice(header.start).fill_null("")
+    extras = [] if grid.surplus is None else [grid.surplus.slice(header.start).fill_null("")]
+    width = len(header.names) or header.width or cells.width
+    extras = cells.get_columns()[width:] + extras
+    surplus = None
+    if extras:
+        filled = pl.when(pl.all().str.strip_chars() != "").then(pl.all())
+        joined = pl.concat_str(filled, separator=grid.separator or ",", ignore_nulls=True)
+        surplus = pl.DataFrame(extras).select(joined).to_series()
+    names = (header.names + [""] * width)[: min(width, cells.width)]
+    body = _Body(cells[:, :width], np.arange(header.start, grid.cells.height), surplus, {})
+    body.keep(~blank[header.start :])
+    if grid.separator == ",":
+        body.rejoin_prose()
+    if grid.loose and len(body.rows):
+        above = grid.cells[max(0, header.start - 5) : header.start].rows()
+        body.set_aside(dict.fromkeys(repeated_headers(body.cells, above), "a repeated header"))
+
+    # Margins and trailing separators make columns with neither name nor content.
+    used = [
+        index
+        for index, column in enumerate(body.cells.get_columns())
+        if names[index] or not (_is_blank(column.head(5)).all() and _is_blank(column).all())
+    ] or [0]
+    body.cells = body.cells[:, used]
+    return body, [names[index] for index in used]
+
+
+def _numeric(readings: list[Reading | None]) -> dict[int, Reading]:
+    return {index: reading for index, reading in enumerate(readings) if reading}
+
+
+def _notes(body: _Body, readings: list[Reading | None], blank: Bools) -> dict[int, str]:
+    numeric = _numeric(readings)
+    has_number = np.zeros(len(body.rows), bool)
+    for reading in numeric.values():
+        has_number |= np.isfinite(reading.values)
+        if has_number.all():
+            break
+    return find_notes(body.cells, list(numeric), has_number, blank[body.rows - 1])
+
+
+def _totals(body: _Body, readings: list[Reading | None]) -> dict[int, str]:
+    numeric = _numeric(readings)
+    numbers = {index: reading.values for index, reading in numeric.items()}
+    strays = {index: reading.stray_rows for index, reading in numeric.items()}
+    return dict.fromkeys(find_totals(body.cells, numbers, strays), "totals or averages")

@@ -1,0 +1,131 @@
+"""CLUTO's matrix, label and clustering files."""
+
+import codecs
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from explorer.arrays import Floats, Ints
+from explorer.data.read.fields import Fields, map_blocks
+from explorer.data.read.term_counts import compact, document_table, stack_rows
+from explorer.data.table import Table, Terms
+from explorer.data.write.atomic import atomic_write
+from explorer.errors import InputError
+
+COLUMN_LIMIT = 20_000_000
+
+
+def read_cluto(path: Path) -> Table:
+    """Read a sparse or dense matrix, with the label files that lie beside it."""
+    data = _bytes(path)
+    if not data:
+        raise InputError(f"{path.name} is empty. Open a file that has rows of data.")
+    body = data.find(b"\n") + 1 or len(data)
+    header = data[: min(body, 200)].split()
+    if len(header) not in (2, 3) or not all(word.isdigit() for word in header):
+        raise InputError(
+            f"{path.name}, line 1: a CLUTO matrix starts with its numbers of rows, columns and, "
+            "if sparse, values. Save a MATLAB file as CSV instead."
+        )
+    rows, columns, *stated = map(int, header)
+    if not rows or not 0 < columns <= COLUMN_LIMIT:
+        raise InputError(
+            f"{path.name}, line 1: a matrix needs a row, and 1 to {COLUMN_LIMIT:,} columns."
+        )
+    read = partial(_sparse_lines if stated else _dense_lines, path.name, columns)
+    parts = map_blocks(read, data, body, tabbed=False)
+    del data
+    found = sum(len(values) for _, _, values in parts)
+    counts = stack_rows(parts, columns)
+    # Blank lines may follow the last row.
+    if counts.shape[0] < rows or counts.indptr[rows] < counts.nnz:
+        raise InputError(
+            f"{path.name}, line 1: it promises {rows:,} rows, but {counts.shape[0]:,} follow. "
+            "Correct it, or check that the file is whole."
+        )
+    if stated and stated[0] != found:
+        raise InputError(
+            f"{path.name}, line 1: it promises {stated[0]:,} values, but {found:,} follow. "
+            "Correct it, or check that the file is whole."
+        )
+    counts.resize(rows, columns)
+    names = _labels(path, "clabel", columns, "columns") or _NumberedColumns(columns)
+    ids = _labels(path, "rlabel", rows, "rows") or pl.int_range(1, rows + 1, eager=True)
+    terms = Terms(counts, names, idf=bool(stated))
+    return document_table(path.name, terms, ids, _labels(path, "rclass", rows, "rows"), path)
+
+
+def write_clustering(path: Path, row_labels: Ints) -> None:
+    """Write a cluster number per row, from 0, with -1 for unassigned."""
+    with atomic_write(path) as temporary:
+        pl.DataFrame({"cluster": row_labels}).write_csv(temporary, include_header=False)
+
+
+def _sparse_lines(name: str, columns: int, fields: Fields) -> tuple[Ints, Ints, Floats]:
+    sizes = np.diff(fields.bounds)
+    _require_numbers(name, fields)
+    for line in np.flatnonzero(sizes & 1)[:1]:
+        raise fields.error(name, line, "a column has no value. Write column and value in pairs.")
+    given = fields.numbers[::2]
+    indices = np.clip(given, 1, columns).astype(np.int32)
+    for field in 2 * np.flatnonzero(indices != given)[:1]:
+        problem = f"there is no column {fields.quoted(field)}. Number them from 1 to {columns}."
+        raise fields.error(name, fields.line_of(field), problem)
+    return sizes // 2, indices - 1, compact(fields.numbers[1::2])
+
+
+def _dense_lines(name: str, columns: int, fields: Fields) -> tuple[Ints, Ints, Floats]:
+    sizes = np.diff(fields.bounds)
+    _require_numbers(name, fields)
+    for line in np.flatnonzero((sizes != columns) & (sizes > 0))[:1]:
+        problem = f"it has {sizes[line]} values. Give each row the {columns} that line 1 promises."
+        raise fields.error(name, line, problem)
+    indices = np.arange(len(fields.numbers), dtype=np.int32) % columns
+    return sizes[sizes > 0], indices, compact(fields.numbers)
+
+
+def _require_numbers(name: str, fields: Fields) -> None:
+    for field in np.flatnonzero(np.isnan(fields.numbers))[:1]:
+        problem = f"{fields.quoted(field)} is not a number. Write it as in 4 or 0.25."
+        raise fields.error(name, fields.line_of(field), problem)
+
+
+def _labels(matrix: Path, suffix: str, count: int, what: str) -> list[str] | None:
+    path = matrix.with_name(f"{matrix.name}.{suffix}")
+    if not path.exists():
+        return None
+    lines = [
+        line.strip()
+        for line in _bytes(path).decode(errors="replace").removesuffix("\n").split("\n")
+    ]
+    if len(lines) < count or any(lines[count:]):
+        raise InputError(
+            f"{path.name} has {len(lines):,} lines for {count:,} {what}. "
+            "Give it one label a line, or move it away."
+        )
+    return lines[:count]
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        raise InputError(f"{path.name} cannot be read: {error.strerror}.") from error
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
+
+
+class _NumberedColumns(Sequence[str]):
+    """Names for columns without labels, made on demand: a file may declare millions."""
+
+    def __init__(self, count: int) -> None:
+        self._numbers = range(1, count + 1)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, index):  # type: ignore[no-untyped-def]
+        picked = self._numbers[index]
+        return [f"col{n}" for n in picked] if isinstance(picked, range) else f"col{picked}"
