@@ -10,8 +10,8 @@ from explorer.arrays import Ints
 from explorer.data.infer.spelling import fold
 from explorer.data.options import FeatureSettings, Role
 from explorer.data.table import Kind, Table
-from explorer.data.wording import listed, quoted
 from explorer.errors import InputError
+from explorer.wording import listed, quoted
 
 # "NA" may be North America, "None" an answer and "-" a blood group, so words are missing less
 # readily than numbers.

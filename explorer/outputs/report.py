@@ -19,7 +19,6 @@ from explorer.analysis.explain.trust import (
 )
 from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
-from explorer.data.wording import counted
 from explorer.data.write.atomic import atomic_write
 from explorer.monitor import checkpoint
 from explorer.outputs.guard import refuse_input
@@ -35,6 +34,7 @@ from explorer.outputs.report_parts import (
     shaded_grid,
     size_bar,
 )
+from explorer.wording import counted
 
 LISTED = 200  # the largest clusters get a line each,
 MAPPED = 30  # a row in the heat map,

@@ -7,9 +7,9 @@ from explorer.analysis.explain.trust import ClassAgreement, Silhouettes, Stabili
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
 from explorer.arrays import Ints
-from explorer.data.wording import counted
 from explorer.outputs.markup import Html, join, tag
 from explorer.outputs.report_parts import cluster_label, note, pairs, score, shaded_grid
+from explorer.wording import counted
 
 _CROSS_CLUSTERS, _CROSS_CLASSES = 30, 20
 _NAMED_FEATURES = 60

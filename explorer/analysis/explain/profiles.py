@@ -12,8 +12,8 @@ from explorer.core.bisection.describe import describe
 from explorer.core.composites import composites
 from explorer.core.groups import sample_clusters
 from explorer.core.matrices import row_blocks
-from explorer.data.wording import counted
 from explorer.monitor import checkpoint
+from explorer.wording import counted
 
 HEAT_COLUMNS = 40
 _MEDIAN_CELLS = 2_000_000  # past this many cells, or _MEDIAN_ROWS, medians come from a sample

@@ -7,7 +7,7 @@ from typing import Any
 from explorer.analysis.explain.units import short_exponent
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
-from explorer.data.wording import counted
+from explorer.wording import counted
 
 
 def _width(s: float | None, digits: int) -> str:

@@ -15,10 +15,10 @@ from explorer.data.limits import MAX_CATEGORIES, check_shape
 from explorer.data.options import MISSING, SCALES, FeatureSettings, Role
 from explorer.data.roles import categories, find_column, roles_of
 from explorer.data.table import Column, Kind, Table
-from explorer.data.wording import counted, listed, quoted
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
+from explorer.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
     from explorer.data.features.terms import TermEncoder

@@ -12,9 +12,9 @@ import polars as pl
 from explorer.arrays import Floats, Ints
 from explorer.data.infer import spelling
 from explorer.data.infer.spelling import Shape, fold_all, shape_of
-from explorer.data.wording import listed, quoted
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
+from explorer.wording import listed, quoted
 
 _POINT = rf"^[-+]?{spelling.WITH_POINT}$"
 _COMMA = rf"^[-+]?{spelling.WITH_COMMA}$"

@@ -10,8 +10,8 @@ from explorer.data.infer.header import Header
 from explorer.data.infer.numbers import Reading
 from explorer.data.read.delimited import Grid
 from explorer.data.table import Column, Kind, SkippedLine
-from explorer.data.wording import counted, listed, quoted
 from explorer.monitor import checkpoint
+from explorer.wording import counted, listed, quoted
 
 _LONG_GAP = 100  # more blank lines in a row than this are listed as one
 

@@ -17,9 +17,9 @@ from explorer.data.infer.totals import find_totals
 from explorer.data.options import ReadOptions, Role
 from explorer.data.read.delimited import Grid
 from explorer.data.table import Column, Kind, Table
-from explorer.data.wording import quoted
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
+from explorer.wording import quoted
 
 
 @dataclass

@@ -12,10 +12,10 @@ import polars as pl
 
 from explorer.data.limits import MAX_CELLS, check_size
 from explorer.data.read.delimited import Grid
-from explorer.data.wording import listed, quoted
 from explorer.errors import InputError
 from explorer.isolated import Isolated
 from explorer.monitor import checkpoint
+from explorer.wording import listed, quoted
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader

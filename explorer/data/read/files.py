@@ -14,8 +14,8 @@ from explorer.data.read.bayon import read_bayon
 from explorer.data.read.delimited import HEAD_ROWS, split_text
 from explorer.data.read.text import read_bytes, to_utf8
 from explorer.data.table import Table
-from explorer.data.wording import quoted
 from explorer.errors import InputError
+from explorer.wording import quoted
 
 AUTOMATIC = ReadOptions()
 _PREVIEW_BYTES = 1 << 20

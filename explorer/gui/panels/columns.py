@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from explorer.data.options import Role
 from explorer.data.roles import roles_of
 from explorer.data.table import Column
-from explorer.data.wording import counted
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.gui.widgets import Choice, column, label, tip
+from explorer.wording import counted
 
 _HINT = "Tick the columns to cluster on."
 

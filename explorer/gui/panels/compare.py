@@ -8,7 +8,6 @@ from explorer.analysis.explain.compare import Comparison, compare, inherit_ident
 from explorer.analysis.explain.summary import run_title
 from explorer.analysis.explain.trust import ClassAgreement, class_agreement
 from explorer.analysis.result import Result
-from explorer.data.wording import counted
 from explorer.gui.panels.base import ResultPanel, Work
 from explorer.gui.panels.map import link_selection
 from explorer.gui.plots.base import Plot
@@ -17,6 +16,7 @@ from explorer.gui.plots.scatter import Scatter
 from explorer.gui.plots.scene import Layout, Scene, lay_out
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Choice, button, column, describe, holding, label, row
+from explorer.wording import counted
 
 _HOW = "Pin this run, then change the width, the method or the columns to see both side by side."
 

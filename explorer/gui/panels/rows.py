@@ -11,12 +11,12 @@ from explorer.analysis.explain.browsing import ROW, listed_rows, row_memberships
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.data.table import Kind, Table
-from explorer.data.wording import counted
 from explorer.gui.panels.base import ResultPanel, Work
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.gui.widgets import button, column, describe, label, row
 from explorer.palette import colour
+from explorer.wording import counted
 
 
 def cell_fields(table: Table, row_at: Callable[[int], int]) -> list[Field]:

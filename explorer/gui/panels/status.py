@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QTextBrowser
 
 from explorer.analysis.explain.summary import headline
-from explorer.data.wording import counted
 from explorer.gui.state.session import Session
 from explorer.gui.warm_up import compiling
 from explorer.gui.widgets import button, label, tip
+from explorer.wording import counted
 
 # Work that ends sooner than this shows no progress bar, which would only flicker.
 QUIET_MILLISECONDS = 200

@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
-from explorer.data.wording import counted
 from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.state.session import Session
 from explorer.gui.tables import swatch
 from explorer.gui.widgets import column, tip
 from explorer.palette import colour
+from explorer.wording import counted
 
 # Deeper nodes are made when their parent is opened.
 OPEN_SPLITS = 40

@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 
 from explorer.analysis.methods.base import Survey
-from explorer.data.wording import counted
 from explorer.gui.plots.base import NumberAxis, Plot, faded, small_font
 from explorer.gui.plots.pixels import Canvas
+from explorer.wording import counted
 
 # Room to each side of the curve. The slider leaves the same, so the two line up.
 LEFT, RIGHT = 46, 16

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from explorer.analysis.result import Result
 from explorer.analysis.settings import Subset
 from explorer.arrays import Bools, Ints
-from explorer.data.wording import counted
 from explorer.gui.state.clustering import Clustering
+from explorer.wording import counted
 
 
 class Selection(QObject):
