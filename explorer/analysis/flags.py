@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from explorer.analysis.methods.registry import METHODS
-from explorer.data.options import MISSING, SCALES
+from explorer.data.options import FORMATS, MISSING, SCALES
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -67,6 +67,7 @@ def command_line(words: list[str]) -> str:
 
 
 READING = (
+    Flag("--format", "format", "default: told from the content", choices=FORMATS),
     Flag("--encoding", "encoding", "such as utf-8, cp932 or cp1252", str),
     Flag(
         "--separator",

@@ -17,7 +17,7 @@ from explorer.analysis.pipeline import analyse, assign_rows
 from explorer.analysis.result import Result
 from explorer.analysis.settings import Settings, Subset
 from explorer.data.options import ReadOptions, Role
-from explorer.data.read.files import read_table
+from explorer.data.read.files import read_like, read_table
 from explorer.data.roles import choose_roles
 from explorer.data.table import Table
 from explorer.errors import InputError
@@ -129,7 +129,7 @@ def _write(arguments: Namespace, project: Project, result: Result) -> None:
     for kind, path in arguments.export:
         EXPORTS[kind].write(result, Path(path))
     if arguments.assign:
-        table = read_table(arguments.assign[0], ReadOptions(decimal=result.table.asked.decimal))
+        table = read_like(arguments.assign[0], result.table)
         write_assigned(result, table, *assign_rows(result, table), arguments.assign[1])
     if arguments.save:
         save_project(project, arguments.save)

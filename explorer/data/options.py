@@ -12,6 +12,7 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
+FORMATS = ("table", "bayon", "cluto")
 SCALES = ("auto", "none", "standard", "robust", "log")
 MISSING = ("skip", "impute")
 
@@ -25,6 +26,7 @@ class ReadOptions:
     decimal: str | None = None
     header_row: int | None = None  # a line number from 1; 0 for no header
     sheet: str | None = None
+    format: str | None = None  # one of FORMATS
 
 
 @dataclass(frozen=True)

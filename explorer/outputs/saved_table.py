@@ -20,6 +20,7 @@ READ_OPTIONS: Schema = {
     "decimal": (str, NULL),
     "header_row": (int, NULL),
     "sheet": (str, NULL),
+    "format": (str, NULL),
 }
 _SKIPPED: Schema = {"number": (int,), "reason": (str,), "text": (str,)}
 COLUMN: Schema = {"name": (str,), "reason": (str,), "missing": (int,)}
@@ -124,8 +125,8 @@ def read_table_record(reader: Reader, record: Record) -> Table:
         cells=cells,
         columns=columns,
         terms=record["terms"] and _read_terms(reader, record["terms"], rows),
-        asked=ReadOptions(**from_record(record["asked"], READ_OPTIONS)),
-        options=ReadOptions(**from_record(record["used"], READ_OPTIONS)),
+        asked=ReadOptions(**from_record({"format": None} | record["asked"], READ_OPTIONS)),
+        options=ReadOptions(**from_record({"format": None} | record["used"], READ_OPTIONS)),
         sheets=strings(record["sheets"]),
         skipped=tuple(SkippedLine(**from_record(line, _SKIPPED)) for line in record["skipped"]),
         notes=strings(record["notes"]),

@@ -27,6 +27,11 @@ def read_table(path: Path | str, options: ReadOptions = AUTOMATIC) -> Table:
     return _read_file(Path(path), options, None)
 
 
+def read_like(path: Path | str, clustered: Table) -> Table:
+    """New rows, read as the clustered ones were."""
+    return read_table(path, ReadOptions(decimal=clustered.asked.decimal))
+
+
 def preview_table(path: Path | str, options: ReadOptions, rows: int = 200) -> Table:
     """The first rows, read from the start of the file alone."""
     table = _read_file(Path(path), options, rows + HEAD_ROWS + max(0, options.header_row or 0))

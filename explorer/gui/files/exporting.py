@@ -17,7 +17,7 @@ from explorer.analysis.explain.trust import Stability, silhouettes
 from explorer.analysis.pipeline import assign_rows
 from explorer.analysis.result import Result
 from explorer.data.options import ReadOptions
-from explorer.data.read.files import read_table
+from explorer.data.read.files import read_like
 from explorer.gui.figures import Figure, report_figures, write_figure
 from explorer.gui.files.dialogs import ask, ask_to_open, ask_to_save
 from explorer.gui.files.saving import MESSAGE_MILLISECONDS, file_stem
@@ -62,7 +62,7 @@ class Exporter:
     def assign(self) -> None:
         def chosen(new: Path) -> None:
             def writer(result: Result, path: Path) -> None:
-                table = read_table(new, ReadOptions(decimal=result.table.asked.decimal))
+                table = read_like(new, result.table)
                 write_assigned(result, table, *assign_rows(result, table), path)
 
             self._offer(
