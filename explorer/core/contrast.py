@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.groups import order_by_label, sample_rows
+from explorer.core.groups import order_by_label
 
 
 def ratio(sums: Floats | Ints, counts: Ints) -> Floats:
@@ -41,18 +41,6 @@ def medians(values: Floats, labels: Ints, count: int) -> tuple[Floats, Floats]:
         passed = np.bincount(owners[others_below <= rank[owners]], minlength=count)
         outside += values.take(rank + passed, mode="clip") / 2
     return np.where(sizes > 0, inside, np.nan), np.where(rest > 0, outside, np.nan)
-
-
-def fences(values: Floats) -> tuple[float, float]:
-    """Bounds that only wild values cross, which would otherwise swamp a column's spread."""
-    sample = values[sample_rows(len(values), 2_000)]
-    sample = np.sort(sample[~np.isnan(sample)])
-    if not len(sample):
-        return -np.inf, np.inf
-    tail = max(len(sample) // 50, 1) if len(sample) >= 10 else 0
-    low, high = sample[tail], sample[-1 - tail]
-    span = 2 * (high - low) if high > low else np.inf
-    return float(low - span), float(high + span)
 
 
 def _known(values: Floats, labels: Ints) -> tuple[Floats, Ints]:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.analysis.explain.profiles import ClusterProfile, profiles
+from explorer.analysis.explain.profiles import WILD_SPANS, ClusterProfile, profiles
 from explorer.analysis.explain.units import FileUnits, percent, plain_number
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
-from explorer.core import contrast
 from explorer.core.groups import cluster_sizes, sample_rows
 from explorer.data.options import Role
 from explorer.data.roles import categories, roles_of, row_names
 from explorer.data.table import Column, Kind
+from explorer.far_values import fences
 from explorer.monitor import checkpoint
 
 DETAIL_ROWS = 50_000  # a larger cluster, or rest, is sampled
@@ -92,7 +92,7 @@ class Details:
     def _histogram(self, feature: int, inside: Ints, rest: Ints) -> Histogram:
         checkpoint()
         sides = [_present(self._units.values(feature, points)) for points in (inside, rest)]
-        tamed = np.concatenate([np.clip(side, *contrast.fences(side)) for side in sides])
+        tamed = np.concatenate([np.clip(side, *fences(side, WILD_SPANS)) for side in sides])
         low, high = (tamed.min(), tamed.max()) if len(tamed) else (0.0, 0.0)
         bins = int(np.clip(len(tamed) ** 0.5, 8, 30))
         if low == high or (tamed == tamed.round()).all():

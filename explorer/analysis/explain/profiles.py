@@ -12,10 +12,12 @@ from explorer.core.bisection.describe import describe
 from explorer.core.composites import composites
 from explorer.core.groups import sample_clusters
 from explorer.core.matrices import row_blocks
+from explorer.far_values import fences
 from explorer.monitor import checkpoint
 from explorer.wording import counted
 
 HEAT_COLUMNS = 40
+WILD_SPANS = 2  # a mean or a histogram is spoilt by values much nearer than a scale is
 _MEDIAN_CELLS = 2_000_000  # past this many cells, or _MEDIAN_ROWS, medians come from a sample
 _MEDIAN_ROWS = (5_000, 100_000)
 _TELLING, _STRIKING = 0.5, 1.5  # differences from the rest, in standard deviations
@@ -78,7 +80,7 @@ def _of_table(result: Result) -> Profiles:
         mean[j], rest_mean[j], sizes = contrast.means(values, labels, count)
         checkpoint()
         median[j], rest_median[j] = contrast.medians(values[sample], labels[sample], count)
-        low, high = contrast.fences(values)
+        low, high = fences(values, WILD_SPANS)
         wild.append(bool(np.fmin.reduce(values) < low or np.fmax.reduce(values) > high))
         inside, rest = mean[j], rest_mean[j]
         checkpoint()

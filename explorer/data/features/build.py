@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Bools, Floats, Ints, Matrix
-from explorer.data.features.scaling import LARGEST, Scaler, automatic_scale, fit_scaler, without_far
+from explorer.data.features.scaling import LARGEST, Scaler, automatic_scale, fit_scaler
 from explorer.data.infer.kinds import SURPLUS_REASON
 from explorer.data.limits import MAX_CATEGORIES, check_shape
 from explorer.data.options import MISSING, SCALES, FeatureSettings, Role
 from explorer.data.roles import categories, find_column, roles_of
 from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
+from explorer.far_values import without_far
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 from explorer.wording import counted, listed, quoted

@@ -13,8 +13,6 @@ from explorer.data.infer.spelling import fold
 COMPARABLE = 3
 # or this many times, when there is other evidence that the columns share a unit.
 COMPARABLE_IN_ONE_UNIT = 20
-# A value is far if it lies this many spans beyond the middle 98% of its column.
-FAR_SPANS = 10
 # Squared distances overflow beyond this.
 LARGEST = 1e100
 
@@ -38,22 +36,6 @@ def _log(values: Floats, floor: float) -> Floats:
     size = np.abs(values)
     above = np.log(np.maximum(size, floor)) - np.log(floor)
     return np.sign(values) * (above + np.minimum(size, floor) / floor)
-
-
-def without_far(values: Floats) -> Floats:
-    """Leave out values such as a mistyped 99999, which would flatten the rest of the column."""
-    count = len(values)
-    if count < 8:
-        return values
-    trim = max(1, count // 100)
-    ordered = np.partition(values, (trim, count - 1 - trim))
-    low, high = ordered[trim], ordered[count - 1 - trim]
-    reach = FAR_SPANS * (high - low)
-    if not reach or (
-        ordered[: trim + 1].min() >= low - reach and ordered[-trim:].max() <= high + reach
-    ):
-        return values
-    return values[(values >= low - reach) & (values <= high + reach)]
 
 
 def automatic_scale(names: Sequence[str], bulks: Sequence[Floats]) -> str:

@@ -1,0 +1,30 @@
+"""The one rule for a far value, such as a mistyped 99999, which would flatten its column."""
+
+import numpy as np
+
+from explorer.arrays import Floats
+
+FAR_SPANS = 10
+_FEWEST = 8  # values; among fewer, none can be told from the rest
+
+
+def fences(values: Floats, spans: float = FAR_SPANS) -> tuple[float, float]:
+    """The bounds that lie `spans` times the span of the middle 98% beyond it. NaN is ignored.
+
+    They are infinite if the values are few, or nearly all alike.
+    """
+    known = values[~np.isnan(values)]
+    if len(known) >= _FEWEST:
+        tail = max(1, len(known) // 100)
+        known.partition((tail, -1 - tail))
+        low, high = float(known[tail]), float(known[-1 - tail])
+        if reach := spans * (high - low):
+            return low - reach, high + reach
+    return -np.inf, np.inf
+
+
+def without_far(values: Floats, spans: float = FAR_SPANS) -> Floats:
+    """The values within the fences, in their order."""
+    low, high = fences(values, spans)
+    near = (values >= low) & (values <= high)
+    return values if near.all() else values[near]
