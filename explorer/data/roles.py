@@ -51,7 +51,7 @@ def choose_roles(
 
 def find_column(table: Table, name: str) -> str:
     """The column that a typed name means; case and character width matter only in a tie."""
-    names = table.cells.columns
+    names = table.by_name
     if name in names:
         return name
     close = [other for other in names if _plain(other) == _plain(name)]
@@ -94,7 +94,7 @@ def known_classes(table: Table, settings: FeatureSettings) -> tuple[str, Ints, l
 def categories(table: Table, column: str) -> tuple[Ints, list[str]]:
     """Each row's category (-1 if missing) and the categories' names, in order."""
     texts = table.cells.get_column(column).fill_null("").str.strip_chars()
-    described = next(each for each in table.columns if each.name == column)
+    described = table.by_name[column]
     if described.kind is Kind.NUMBER and described.numbers is not None:
         present = np.flatnonzero(~np.isnan(described.numbers))
         _, first, inverse = np.unique(

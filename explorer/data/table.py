@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -27,6 +28,16 @@ class Column:
     reason: str = ""  # why the default is not "feature"
     missing: int = 0
     numbers: Floats | None = None  # for Kind.NUMBER; NaN where missing
+
+    @property
+    def has_numbers(self) -> bool:
+        """Codes and mixtures count, since a user may well have expected them to be features."""
+        return self.kind is Kind.NUMBER or "codes" in self.reason or "mix" in self.reason
+
+    @property
+    def is_surplus(self) -> bool:
+        """It holds what over-long rows had beyond the last name."""
+        return self.reason == "cells beyond the last column"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,3 +72,7 @@ class Table:
     @property
     def row_count(self) -> int:
         return self.cells.height
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}

@@ -1,6 +1,5 @@
 """From a table and its roles to the rows that are clustered."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -10,7 +9,6 @@ import polars as pl
 
 from explorer.arrays import Bools, Floats, Ints, Matrix
 from explorer.data.features.scaling import LARGEST, Scaler, automatic_scale, fit_scaler
-from explorer.data.infer.kinds import SURPLUS_REASON
 from explorer.data.limits import MAX_CATEGORIES, check_shape
 from explorer.data.options import MISSING, SCALES, FeatureSettings, Role
 from explorer.data.roles import categories, find_column, roles_of
@@ -64,7 +62,7 @@ class _Exclusions:
             outside[within] = False
             self.add(outside, "not among the chosen rows")
         for column in table.columns:
-            if column.reason == SURPLUS_REASON:
+            if column.is_surplus:
                 long = table.cells.get_column(column.name).fill_null("") != ""
                 self.add(long.to_numpy(), "more cells than there are columns")
 
@@ -165,13 +163,8 @@ def build_features(table: Table, settings: FeatureSettings, within: Ints | None 
     return _column_features(table, settings, columns, exclusions)
 
 
-def _has_numbers(column: Column) -> bool:
-    """Codes and mixtures count, since a user may well have expected them to be features."""
-    return column.kind is Kind.NUMBER or bool(re.search("codes|mix", column.reason))
-
-
 def _why_no_features(table: Table) -> str:
-    numeric = [column for column in table.columns if _has_numbers(column)]
+    numeric = [column for column in table.columns if column.has_numbers]
     if not numeric:
         return (
             f"{table.name} has no numeric columns to cluster. Choose a text column or categories "
@@ -253,7 +246,7 @@ def _passed_over(table: Table, settings: FeatureSettings) -> list[str]:
         for column in table.columns
         if column.role in (Role.IGNORED, Role.NAME)
         and column.name not in chosen
-        and _has_numbers(column)
+        and column.has_numbers
     ]
     return [f"Not used as features: {listed(causes, 6)}."] if causes else []
 
@@ -288,7 +281,7 @@ def _values_in(table: Table, source: Source) -> Floats:
         # A category that training never saw is none of the known ones.
         numbers = {level: index for index, level in enumerate(source.levels)}
         return np.array([*(numbers.get(level, -1) for level in levels), np.nan])[codes]
-    column = next(column for column in table.columns if column.name == name)
+    column = table.by_name[name]
     if column.kind is Kind.EMPTY:
         return np.full(table.row_count, np.nan)
     if column.numbers is None:
