@@ -30,6 +30,16 @@ class Column:
     numbers: Floats | None = None  # for Kind.NUMBER; NaN where missing
 
     @property
+    def is_surplus(self) -> bool:
+        """Whether it holds what over-long rows had beyond the last name."""
+        return self.reason == "cells beyond the last column"
+
+    @property
+    def has_numbers(self) -> bool:
+        """Codes and mixtures count, since a user may well have expected them to be features."""
+        return self.kind is Kind.NUMBER or "codes" in self.reason or "mix" in self.reason
+
+    @property
     def has_numbers(self) -> bool:
         """Codes and mixtures count, since a user may well have expected them to be features."""
         return self.kind is Kind.NUMBER or "codes" in self.reason or "mix" in self.reason
