@@ -1,7 +1,8 @@
 """The choices about reading a file and making features. Light enough for the window's start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any, Self
 
 
 class Role(StrEnum):
@@ -27,6 +28,9 @@ class ReadOptions:
     header_row: int | None = None  # a line number from 1; 0 for no header
     sheet: str | None = None
     format: str | None = None  # one of FORMATS
+
+    def changed(self, **changes: Any) -> Self:
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)
