@@ -15,6 +15,8 @@ from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.composites import composite_criterion
 from explorer.data.features.build import Features, build_features
 from explorer.data.table import Table
+from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import finish
 
 # Finished runs are kept, so that going back is instant, until they take this many bytes.
@@ -143,7 +145,9 @@ def refit(result: Result, points: Matrix) -> Ints:
 
 def assign_rows(result: Result, table: Table) -> tuple[Features, Ints, Floats]:
     """Put another table's rows in the result's clusters, with its scaling and weighting."""
+    if result.fit.model is None:
+        raise InputError(_("This run did not finish, so it cannot assign rows. Run it again."))
     features = result.features.encoder.encode(table)
     points = result.space.embed(features.matrix)
-    labels, membership = solver_type(result.settings).assign(result.fit.model, points)
+    labels, membership = result.fit.model.assign(points)
     return features, labels, np.asarray(membership)

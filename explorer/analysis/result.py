@@ -18,6 +18,7 @@ from explorer.core.groups import cluster_sizes
 if TYPE_CHECKING:
     from explorer.analysis.settings import Settings
     from explorer.arrays import Bools, Floats, Ints, Matrix
+    from explorer.core.model import Model
     from explorer.core.projections import Axes
     from explorer.data.features.build import Features
     from explorer.data.table import Table
@@ -45,7 +46,7 @@ class Fit:
     criterion_name: str
     iterations: int = 0
     outliers: Bools | None = None  # per point; an outlier is labelled with its nearest cluster
-    model: Mapping[str, np.ndarray] = field(default_factory=dict)  # assigns new rows
+    model: Model | None = None  # assigns new rows; a glimpse in mid-run may have none
     notes: tuple[str, ...] = ()
     # Convex clustering
     s: float | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
+from explorer.core.checks import checked, checked_csr
 from explorer.core.compiling import kernel
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
@@ -25,12 +26,11 @@ def row_blocks(matrix: Matrix, outputs: int = 1) -> Iterator[slice]:
 
 
 def as_rows(matrix: Matrix) -> Matrix:
-    """C-ordered float64 rows, or a float64 `csr_array`. Nothing is copied needlessly."""
+    """The way in for rows: C-ordered float64, or a `csr_array`. Nothing is copied needlessly."""
     if isinstance(matrix, np.ndarray):
-        return np.ascontiguousarray(matrix, float)
-    from scipy.sparse import csr_array
-
-    return csr_array(matrix, dtype=float)
+        return checked(matrix, float, (None, None))
+    matrix = matrix.tocsr()
+    return checked_csr(matrix.data, matrix.indices, matrix.indptr, matrix.shape)
 
 
 def flat(matrix: Matrix) -> tuple[Ints, Floats]:

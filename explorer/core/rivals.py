@@ -1,15 +1,10 @@
 """Second opinions from scikit-learn, which only a child process imports."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from explorer.arrays import Floats, Ints
+from explorer.core.rival_models import SCIKIT_LEARN, Centres
 from explorer.errors import InputError
-from explorer.isolated import Isolated
-
-SCIKIT_LEARN = Isolated("explorer.core.sklearn_jobs")
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class RivalFit:
     criterion_name: str
     iterations: int
     notes: tuple[str, ...]
-    model: Mapping[str, np.ndarray]  # the keys are listed in docs/outputs.md
+    model: Centres
 
 
 def fit_rival(key: str, points: Floats, k: int | None, seed: int = 0) -> RivalFit:
@@ -48,8 +43,3 @@ def fit_rival(key: str, points: Floats, k: int | None, seed: int = 0) -> RivalFi
             f"{len(points):,}. Choose another method, or cluster a selection."
         )
     return SCIKIT_LEARN.call("fit", key, points, k, seed)
-
-
-def assign(model: Mapping[str, np.ndarray], points: Floats) -> tuple[Ints, Floats]:
-    """The labels and memberships of new rows."""
-    return SCIKIT_LEARN.call("assign", dict(model), points)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import spatial, special
+from scipy import spatial
 from scipy.cluster import hierarchy
 from sklearn.cluster import HDBSCAN, KMeans, ward_tree
 from sklearn.manifold import TSNE
@@ -18,11 +18,9 @@ from sklearn.neighbors import NearestNeighbors
 
 from explorer.arrays import Floats, Ints
 from explorer.core.groups import by_falling_size, central_rows, cluster_sizes, sample_rows
+from explorer.core.rival_models import Centres, Gaussians
 from explorer.core.rivals import RIVALS, RivalFit
 from explorer.monitor import checkpoint
-from explorer.parallel import blocks
-
-Model = dict[str, np.ndarray]
 
 _MOST_CLUSTERS = 20  # that are tried when no count is given
 _SEARCH_ROWS = 2_000
@@ -36,7 +34,7 @@ _PER_CLUSTER = ("centres", "weights", "precisions")
 @dataclass(frozen=True)
 class _Found:
     labels: Ints
-    model: Model
+    model: dict[str, np.ndarray]  # the arrays of a `Centres`, but for its origin
     iterations: int = 0
     notes: tuple[str, ...] = ()
 
@@ -52,41 +50,32 @@ def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
     else:
         wanted = k and min(k, len(points))
         found = _METHODS[key](points, wanted, seed)
-    labels, model = _renumbered(found)
-    count = len(model["centres"])
+    labels, model = _renumbered(found, origin)
+    count = len(model.centres)
     if RIVALS[key].takes_count and k and count < k:
         notes = (f"The rows allow only {count:,} of the {k:,} clusters asked for.",)
     elif RIVALS[key].takes_count and not k:
         rule = "BIC" if key == "gmm" else "silhouette"
         notes = (f"The count was chosen by {rule}, from up to {_MOST_CLUSTERS} clusters.",)
 
-    errors = np.square(points - model["centres"][labels]).sum(axis=1) * (labels >= 0)
+    errors = np.square(points - model.centres[labels]).sum(axis=1) * (labels >= 0)
     centrals = central_rows(labels, -errors, count)
     criterion, name = float(errors.sum()), "Sum of squared errors"
-    if "precisions" in model:
-        _, membership, criterion = _mixture(model, points)
-        name = "Mean log-likelihood"
-    elif "strengths" in model:
-        membership = model["strengths"]
+    if isinstance(model, Gaussians):
+        _, membership, total = model.likeliest(points)
+        criterion, name = total / len(points), "Mean log-likelihood"
+    elif "strengths" in found.model:
+        membership = found.model["strengths"]
     else:
-        membership = _nearest_centres(model, points, labels)[1]
-    model["origin"] = origin
+        membership = model.nearest(points, labels)[1]
     notes = found.notes + notes
     return RivalFit(labels, membership, centrals, criterion, name, found.iterations, notes, model)
 
 
-def assign(model: Model, points: Floats) -> tuple[Ints, Floats]:
-    points = points - model["origin"]
-    if "precisions" in model:
-        return _mixture(model, points)[:2]
-    if "points" not in model:
-        return _nearest_centres(model, points)
-    distances, nearest = NearestNeighbors(n_neighbors=1).fit(model["points"]).kneighbors(points)
-    labels = model["labels"][nearest[:, 0]]
-    if "strengths" not in model:
-        return _nearest_centres(model, points, labels)
-    reached = distances[:, 0] <= model["reach"]
-    return np.where(reached, labels, -1), model["strengths"][nearest[:, 0]] * reached
+def nearest_rows(rows: Floats, points: Floats) -> tuple[Floats, Ints]:
+    """The distance from each point to the nearest of `rows`, and that row's number."""
+    distances, nearest = NearestNeighbors(n_neighbors=1).fit(rows).kneighbors(points)
+    return distances[:, 0], nearest[:, 0]
 
 
 def _kmeans(points: Floats, k: int | None, seed: int) -> _Found:
@@ -133,7 +122,8 @@ def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
         notes.append("With so many columns, the mixture ignores their correlations.")
     if not fitted.converged_:
         notes.append("The mixture had not settled after 100 iterations.")
-    return _Found(_mixture(model, points)[0], model, fitted.n_iter_, tuple(notes))
+    labels = Gaussians(np.zeros(points.shape[1]), **model).likeliest(points)[0]
+    return _Found(labels, model, fitted.n_iter_, tuple(notes))
 
 
 @lru_cache(maxsize=1)
@@ -209,48 +199,11 @@ def _with_centres(points: Floats, labels: Ints, keep_points: bool = False) -> _F
     return _Found(labels, model | {"points": points} if keep_points else model)
 
 
-def _renumbered(found: _Found) -> tuple[Ints, Model]:
+def _renumbered(found: _Found, origin: Floats) -> tuple[Ints, Centres]:
     order, numbers = by_falling_size(cluster_sizes(found.labels, len(found.model["centres"])))
     labels = numbers[found.labels]
     model = {key: v[order] if key in _PER_CLUSTER else v for key, v in found.model.items()}
-    return labels, model | ({"labels": labels} if "points" in model else {})
-
-
-def _nearest_centres(
-    model: Model, points: Floats, given: Ints | None = None
-) -> tuple[Ints, Floats]:
-    """Membership is 1 at a row's own centre, and a half where another centre is as near."""
-    centres = model["centres"]
-    labels, membership = np.zeros(len(points), np.int32), np.ones(len(points))
-    if len(centres) == 1:
-        return labels, membership
-    for rows in blocks(len(points), 1 + 1_000_000 // len(centres)):
-        distances = pairwise_distances(points[rows], centres)
-        labels[rows] = distances.argmin(axis=1) if given is None else given[rows]
-        cells = np.arange(len(distances)), labels[rows]
-        own = distances[cells]
-        distances[cells] = np.inf
-        other = distances.min(axis=1)
-        np.divide(other, own + other, out=membership[rows], where=own + other > 0)
-    return labels, membership
-
-
-def _mixture(model: Model, points: Floats) -> tuple[Ints, Floats, float]:
-    """Each row's likeliest component and its responsibility, and the mean log-likelihood."""
-    centres, precisions = model["centres"], model["precisions"]
-    full = precisions.ndim == 3
-    diagonals = np.diagonal(precisions, axis1=1, axis2=2) if full else precisions
-    constants = np.log(model["weights"]) + np.log(diagonals / np.sqrt(2 * np.pi)).sum(axis=1)
-    labels, membership, total = np.empty(len(points), np.int32), np.empty(len(points)), 0.0
-    for rows in blocks(len(points), 20_000):
-        logs = np.empty((len(centres), rows.stop - rows.start))
-        for component, (centre, precision) in enumerate(zip(centres, precisions, strict=True)):
-            white = (np.matmul if full else np.multiply)(points[rows] - centre, precision)
-            logs[component] = constants[component] - np.einsum("ij,ij->i", white, white) / 2
-        densities = special.logsumexp(logs, axis=0)
-        labels[rows], membership[rows] = logs.argmax(axis=0), np.exp(logs.max(axis=0) - densities)
-        total += densities.sum()
-    return labels, membership, total / len(points)
+    return labels, Centres.from_arrays(model | {"origin": origin, "labels": labels})
 
 
 class _Progress(io.StringIO):

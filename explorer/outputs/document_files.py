@@ -7,7 +7,7 @@ import numpy as np
 from explorer.analysis.explain.units import unit_terms
 from explorer.analysis.result import Result
 from explorer.arrays import Floats
-from explorer.core.bisection.assign import ranked
+from explorer.core.bisection.assign import CentroidModel
 from explorer.core.composites import composites
 from explorer.core.groups import members_of
 from explorer.core.matrices import unit_rows
@@ -34,14 +34,15 @@ def write_cluto(result: Result, path: Path) -> None:
 
 
 def can_rank(result: Result) -> bool:
-    return result.settings.method == "bisection" and result.space.metric == "cosine"
+    return isinstance(result.fit.model, CentroidModel) and result.fit.model.cosine
 
 
 def write_ranked(result: Result, table: Table, features: Features, path: Path) -> None:
     """A row that has no known terms keeps its line, with its id alone."""
     count = min(RANKS, result.cluster_count)
     clusters, cosines = np.full((table.row_count, count), -1), np.zeros((table.row_count, count))
-    found = ranked(result.fit.model, result.space.embed(features.matrix), count)
+    assert isinstance(result.fit.model, CentroidModel)
+    found = result.fit.model.ranked(result.space.embed(features.matrix), count)
     clusters[features.rows], cosines[features.rows] = found
     ids = row_names(table, result.settings.features).to_list()
     bayon.write_assignments(path, ids, clusters, cosines)

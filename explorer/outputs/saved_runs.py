@@ -6,6 +6,7 @@ from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings, Subset
 from explorer.analysis.space import build_space
+from explorer.core.model import Model
 from explorer.core.projections import Axes
 from explorer.data.features.build import Features
 from explorer.data.options import MISSING, SCALES, FeatureSettings
@@ -74,6 +75,7 @@ def settings_record(writer: Writer, settings: Settings) -> Record:
 
 def run_record(writer: Writer, result: Result) -> Record:
     fit, axes = result.fit, result.space.axes
+    model = fit.model.arrays() if fit.model else {}
     return {
         "settings": settings_record(writer, result.settings),
         "metric": result.space.metric,
@@ -82,7 +84,7 @@ def run_record(writer: Writer, result: Result) -> Record:
         **to_record(fit, FIT),
         **{key: _figure(getattr(fit, key)) for key in FIT_FIGURES},
         **{key: writer.array(getattr(fit, key)) for key in FIT_ARRAYS},
-        "model": {key: writer.array(values) for key, values in fit.model.items()},
+        "model": {key: writer.array(values) for key, values in model.items()},
         "notes": fit.notes,
         "history": {key: writer.array(values) for key, values in result.history.items()},
         "identities": [int(identity) for identity in result.identities],
@@ -121,14 +123,14 @@ class RunReader:
         geometry = features, record["metric"], int(record["components"])
         if geometry not in self._spaces:
             self._spaces[geometry] = build_space(*geometry, self._axes(record, features))
-        fit = self._fit(record, len(features.rows))
+        space = self._spaces[geometry]
+        fit = self._fit(record, METHODS[str(settings.method)].solver.model, *space.points.shape)
         history = {key: self._reader.array(name, "f") for key, name in record["history"].items()}
         expect(len({values.shape for values in history.values()}) <= 1, "a ragged history")
         identities = tuple(map(int, record["identities"]))
         expect(len(identities) in (0, len(fit.centrals)), "missing identities")
         expect(within_range(np.array(identities), 0, 2**31), "an impossible identity")
         names = {int(identity): str(name) for identity, name in record["names"].items()}
-        space = self._spaces[geometry]
         return Result(self._table, settings, features, space, fit, history, identities, names)
 
     def _axes(self, record: Record, features: Features) -> Axes | None:
@@ -140,8 +142,9 @@ class RunReader:
         expect((axes.components.shape, axes.centre.shape) == ((count, width), (width,)), "bad axes")
         return axes
 
-    def _fit(self, record: Record, points: int) -> Fit:
+    def _fit(self, record: Record, kind: type[Model], points: int, columns: int) -> Fit:
         read = self._reader.array
+        model = {key: read(name, "biuf") for key, name in record["model"].items()}
         figures: Record = {k: None if record[k] is None else float(record[k]) for k in FIT_FIGURES}
         arrays: Record = {
             key: record[key] and read(record[key], kinds) for key, kinds in FIT_ARRAYS.items()
@@ -150,10 +153,11 @@ class RunReader:
             **from_record(record, FIT),
             **figures,
             **arrays,
-            model={key: read(name, "biuf") for key, name in record["model"].items()},
+            model=kind.from_arrays(model) if model else None,
             notes=strings(record["notes"]),
         )
         count = len(fit.centrals)
+        expect(not fit.model or fit.model.shape == (count, columns), "a model of another size")
         expect(fit.criterion is not None and (fit.s or fit.exemplars is None), "missing figures")
         expect(fit.labels.shape == fit.membership.shape == (points,), "missing labels")
         expect(

@@ -11,7 +11,6 @@ from sklearn.utils.estimator_checks import check_estimator
 from explorer import RepeatedBisection, parallel
 from explorer.core.bisection import fit as finishing
 from explorer.core.bisection import tree
-from explorer.core.bisection.assign import assign, centroids_of, ranked
 from explorer.core.bisection.bisector import Bisector
 from explorer.core.bisection.describe import describe
 from explorer.core.composites import composite_criterion, composites
@@ -146,7 +145,7 @@ def test_a_timestamp_beside_sparse_columns_keeps_its_digits():
     stamped = csr_array(np.column_stack([rows, np.full(len(rows), 1e9)]))
     found = fit(stamped, 6, metric="euclidean")
     assert adjusted_rand_score(classes, found.labels) > 0.9
-    assert (assign(found.model, stamped)[0] == found.labels).all()
+    assert (found.model.assign(stamped)[0] == found.labels).all()
     whole = error(rows, np.zeros(len(rows)))
     assert found.criterion == pytest.approx(whole - error(rows, found.labels), rel=1e-6)
 
@@ -193,8 +192,8 @@ def test_dense_equals_sparse_and_fit_equals_predict(metric, width, k):
 def test_ranked_clusters(k):
     rows = csr_array(topics()[0])
     model = fit(rows, k).model
-    cosines = (unit_rows(rows) @ centroids_of(model).T).toarray()
-    clusters, scores = ranked(model, rows, 3)
+    cosines = (unit_rows(rows) @ model.centroids.T).toarray()
+    clusters, scores = model.ranked(rows, 3)
     assert scores == pytest.approx(-np.sort(-cosines)[:, :3])
     assert scores == pytest.approx(np.take_along_axis(cosines, clusters, axis=1))
 
@@ -207,7 +206,7 @@ def test_a_vast_job_finds_centroids_by_their_leading_terms(monkeypatch):
     found = fit(csr_array(rows), 70)
     assert found.criterion == pytest.approx(naive("i2", rows, found.labels))
     assert found.criterion == pytest.approx(exact.criterion, rel=0.01)
-    centroids = centroids_of(found.model).toarray()[found.labels]
+    centroids = found.model.centroids.toarray()[found.labels]
     assert found.membership == pytest.approx((unit_rows(rows) * centroids).sum(axis=1))
 
 

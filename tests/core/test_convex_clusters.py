@@ -8,7 +8,7 @@ from scipy.stats import multivariate_t
 from sklearn.metrics import adjusted_rand_score
 
 from explorer.core.convex.labels.mean_shift import Mixture
-from explorer.core.convex.labels.partition import assign, partition
+from explorer.core.convex.labels.partition import partition
 from explorer.core.convex.labels.student_mixture import Shapes
 from explorer.core.convex.problem import ConvexProblem
 from explorer.monitor import finish
@@ -134,7 +134,7 @@ def test_any_partition_is_consistent(seed, rows, columns, power, refine):
     assert (np.diff(sizes) <= 0).all()
     assert (found.labels[found.centrals] == np.arange(len(sizes))).all()
     assert ((found.membership >= 0) & (found.membership <= 1)).all()
-    labels, membership = assign(found.model, points)
+    labels, membership = found.model.assign(points)
     assert (labels == found.labels).all()
     np.testing.assert_allclose(membership, found.membership)
 

@@ -7,7 +7,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier
 
 from explorer.core import embedding
-from explorer.core.rivals import RIVALS, SCIKIT_LEARN, assign, fit_rival
+from explorer.core.rivals import RIVALS, SCIKIT_LEARN, fit_rival
 from explorer.errors import InputError
 from explorer.monitor import watched
 
@@ -29,7 +29,7 @@ def test_each_finds_blobs_by_falling_size_and_assigns_alike(key, k, scale, offse
     assert np.array_equal(fit.labels, TRUTH)
     assert fit.labels[fit.centrals].tolist() == [0, 1, 2]
     assert ((fit.membership >= 0) & (fit.membership <= 1)).all()
-    labels, membership = assign(fit.model, points)
+    labels, membership = fit.model.assign(points)
     assert np.array_equal(labels, fit.labels)
     assert membership == pytest.approx(fit.membership)
 
@@ -58,7 +58,7 @@ def test_too_few_distinct_rows_give_fewer_clusters(key, k, values):
 def test_hdbscan_leaves_far_rows_out():
     fit = fit_rival("hdbscan", np.vstack([POINTS, [[99, 99, 99]]]), None, 0)
     assert fit.labels[-1] == -1 and "noise" in fit.notes[-1]
-    assert assign(fit.model, np.array([[-50.0, 0, 0], [12, 0, 0]]))[0].tolist() == [-1, 0]
+    assert fit.model.assign(np.array([[-50.0, 0, 0], [12, 0, 0]]))[0].tolist() == [-1, 0]
 
 
 def test_a_row_limit_is_stated():

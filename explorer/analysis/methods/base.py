@@ -1,16 +1,14 @@
 """What the pipeline asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
-
-import numpy as np
 
 from explorer.analysis.history import Step
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.core.model import Model
 from explorer.data.features.build import Features
 
 T = TypeVar("T")
@@ -39,6 +37,7 @@ class Solver(ABC):
 
     # The settings that cannot change without starting afresh.
     fixed: tuple[str, ...] = ()
+    model: type[Model]  # its `from_arrays` reads a saved one
 
     def __init__(self, space: Space, settings: Settings) -> None:
         self.space = space
@@ -51,11 +50,6 @@ class Solver(ABC):
     @abstractmethod
     def run(self, settings: Settings, live: bool) -> Steps:
         """Cluster. With `live`, someone is watching, so a quick look is worth its time."""
-
-    @staticmethod
-    @abstractmethod
-    def assign(model: Mapping[str, np.ndarray], points: Matrix, /) -> tuple[Ints, Floats]:
-        """The labels and memberships of new points."""
 
     @abstractmethod
     def survey(self) -> Iterator[Survey]:

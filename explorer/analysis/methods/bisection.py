@@ -9,7 +9,7 @@ from explorer.analysis.history import Step
 from explorer.analysis.methods.base import Solver, Steps, Survey, count_range, relay
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
-from explorer.core.bisection.assign import assign
+from explorer.core.bisection.assign import CentroidModel
 from explorer.core.bisection.bisector import BisectionStep, Bisector
 from explorer.core.criteria import CRITERIA
 from explorer.core.groups import by_falling_size, cluster_sizes
@@ -18,7 +18,7 @@ from explorer.data.features.build import Features
 
 class BisectionSolver(Solver):
     fixed = ("criterion", "effort", "seed")
-    assign = staticmethod(assign)
+    model = CentroidModel
 
     def __init__(self, space: Space, settings: Settings) -> None:
         super().__init__(space, settings)

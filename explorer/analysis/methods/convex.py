@@ -14,7 +14,8 @@ from explorer.analysis.methods.base import Solver, Steps, Survey, relay
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
-from explorer.core.convex.labels.partition import assign, partition
+from explorer.core.convex.labels.model import ConvexModel
+from explorer.core.convex.labels.partition import partition
 from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.selection.reduction import suggested_components
 from explorer.core.convex.selection.width_search import WidthPath
@@ -26,7 +27,7 @@ COLD_CELLS = 40_000  # up to this many values, a solve from cold is quick
 
 class ConvexSolver(Solver):
     fixed = ("refine",)
-    assign = staticmethod(assign)
+    model = ConvexModel
 
     def __init__(self, space: Space, settings: Settings) -> None:
         super().__init__(space, settings)

@@ -6,12 +6,13 @@ from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
 from explorer.analysis.result import Fit
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
-from explorer.core.rivals import assign, fit_rival
+from explorer.core.rival_models import Centres
+from explorer.core.rivals import fit_rival
 from explorer.data.features.build import Features
 
 
 class RivalSolver(Solver):
-    assign = staticmethod(assign)
+    model = Centres
 
     @staticmethod
     def geometry(features: Features, settings: Settings) -> tuple[str, int]:

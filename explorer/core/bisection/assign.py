@@ -1,12 +1,7 @@
-"""Place rows by saved centroids.
+"""Placing rows by centroids."""
 
-A model is a dict of plain arrays. `cosine` is a 0-d flag. Dense centroids are under `centroids`;
-sparse ones are the `values`, `columns`, `bounds` and `shape` of a CSR matrix. Under cosine the
-centroids have unit length, and otherwise they are means.
-"""
-
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -15,12 +10,15 @@ from explorer.core.bisection.lanes import LANES, column_at, item, like, load
 from explorer.core.bisection.moves import LOWEST, new_table, offsets, products
 from explorer.core.bisection.prepare import recentred
 from explorer.core.bisection.rows import spans
+from explorer.core.checks import checked, checked_csr
 from explorer.core.compiling import kernel
+from explorer.core.distances import border_membership
 from explorer.core.matrices import as_rows, column_counts, flat, row_squares, unit_rows
+from explorer.core.model import FINITE, Arrays, Model
 from explorer.core.simd import store
 from explorer.parallel import blocks, parallel_map
 
-Model = Mapping[str, np.ndarray]
+_CSR = ("values", "columns", "bounds", "shape")  # the saved names of sparse centroids
 _TASK_VALUES = 1 << 21
 # Among more sparse centroids than this, most lack any given column.
 _INDEXED = 48
@@ -28,52 +26,52 @@ _INDEXED = 48
 _Index: TypeAlias = tuple[Ints, Ints, Ints, Floats]
 
 
-def model_of(centroids: Matrix, cosine: bool) -> dict[str, np.ndarray]:
-    centroids = as_rows(centroids)
-    if isinstance(centroids, np.ndarray):
-        return {"cosine": np.array(cosine), "centroids": centroids}
-    return {
-        "cosine": np.array(cosine),
-        "values": centroids.data,
-        "columns": centroids.indices,
-        "bounds": centroids.indptr,
-        "shape": np.array(centroids.shape),
-    }
+@dataclass(frozen=True, eq=False)
+class CentroidModel(Model):
+    centroids: Matrix  # clusters × columns, dense or CSR: unit rows under cosine, or else means
+    cosine: bool
 
+    def __post_init__(self) -> None:
+        self._check("cosine", bool, ())
+        object.__setattr__(self, "centroids", as_rows(self.centroids))
+        checked(flat(self.centroids)[1], float, (None,), FINITE)
+        if not all(self.shape):
+            raise ValueError("a model with no centroids")
 
-def centroids_of(model: Model) -> Matrix:
-    if "centroids" in model:
-        return model["centroids"]
-    from scipy.sparse import csr_array
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.centroids.shape
 
-    arrays = model["values"], model["columns"], model["bounds"]
-    return csr_array(arrays, shape=tuple(model["shape"]))
+    def arrays(self) -> Arrays:
+        if isinstance(matrix := self.centroids, np.ndarray):
+            return super().arrays()
+        parts = matrix.data, matrix.indices, matrix.indptr, np.array(matrix.shape)
+        return {"cosine": np.array(self.cosine), **dict(zip(_CSR, parts, strict=True))}
 
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        if "centroids" not in arrays:
+            arrays = {**arrays, "centroids": checked_csr(*(arrays[name] for name in _CSR))}
+        return super().from_arrays(arrays)
 
-def assign(model: Model, matrix: Matrix) -> tuple[Ints, Floats]:
-    """Each row's nearest cluster and its membership there. An empty row under cosine gets -1."""
-    cosine = bool(model["cosine"])
-    clusters, scores = ranked(model, matrix, 1 if cosine else 2)
-    return clusters[:, 0].copy(), scores[:, 0] if cosine else membership_of(scores)
+    def assign(self, points: Matrix) -> tuple[Ints, Floats]:
+        """An empty row under cosine gets -1."""
+        clusters, scores = self.ranked(points, 1 if self.cosine else 2)
+        return clusters[:, 0].copy(), scores[:, 0] if self.cosine else membership_of(scores)
+
+    def ranked(self, points: Matrix, count: int) -> tuple[Ints, Floats]:
+        """Each row's `count` nearest clusters, best first, and its cosines or distances to them."""
+        points = unit_rows(points) if self.cosine else points
+        return nearest(self.centroids, points, self.cosine, count)
 
 
 def membership_of(distances: Floats) -> Floats:
-    """1 at the nearest centroid, falling to 0.5 where the second is as near."""
-    if distances.shape[1] < 2:
-        return np.ones(len(distances))
-    first, second = distances.T
-    ratio = np.divide(first, second, out=np.ones(len(second)), where=second > 0)
-    return 1 / (1 + ratio * ratio)
-
-
-def ranked(model: Model, matrix: Matrix, count: int) -> tuple[Ints, Floats]:
-    """Each row's `count` nearest clusters, best first, and its cosines or distances to them."""
-    cosine = bool(model["cosine"])
-    return nearest(centroids_of(model), unit_rows(matrix) if cosine else matrix, cosine, count)
+    """From each row's distances to its nearest centroid and, if there is one, the next."""
+    return border_membership(*distances.T) if distances.shape[1] > 1 else np.ones(len(distances))
 
 
 def nearest(centroids: Matrix, points: Matrix, cosine: bool, count: int) -> tuple[Ints, Floats]:
-    """As `ranked`, for rows that have unit length already if `cosine`."""
+    """As `CentroidModel.ranked`, for rows that have unit length already if `cosine`."""
     points = as_rows(points)
     (rows, width), total = points.shape, centroids.shape[0]
     if width != centroids.shape[1]:

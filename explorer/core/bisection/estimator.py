@@ -10,7 +10,6 @@ from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.arrays import Ints, Matrix
-from explorer.core.bisection.assign import assign, centroids_of
 from explorer.core.bisection.bisector import EFFORTS, METRICS, Bisector
 from explorer.core.criteria import CRITERIA
 from explorer.monitor import finish
@@ -103,13 +102,13 @@ class RepeatedBisection(ClusterMixin, BaseEstimator):
     def cluster_centers_(self) -> np.ndarray:
         # Made on demand: thousands of sparse centroids would fill the memory when dense.
         check_is_fitted(self)
-        centroids = centroids_of(self._model)
+        centroids = self._model.centroids
         return centroids if isinstance(centroids, np.ndarray) else centroids.toarray()
 
     def predict(self, X: Matrix) -> Ints:
         """The cluster with the nearest centroid, for each row of X."""
         check_is_fitted(self)
-        return assign(self._model, self._rows(X, reset=False))[0]
+        return self._model.assign(self._rows(X, reset=False))[0]
 
     def _rows(self, X: Matrix, *, reset: bool) -> Matrix:
         rows = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=reset)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.bisection.assign import membership_of, model_of, nearest
+from explorer.core.bisection.assign import CentroidModel, membership_of, nearest
 from explorer.core.bisection.lineage import split_tree
 from explorer.core.bisection.refine import Clusters
 from explorer.core.bisection.rows import Rows
@@ -29,7 +29,7 @@ class BisectionFit:
     criterion: float
     iterations: int
     notes: tuple[str, ...]
-    model: dict[str, np.ndarray]
+    model: CentroidModel
     split_nodes: Ints
     split_gains: Floats
     cluster_nodes: Ints
@@ -76,7 +76,7 @@ class Finisher:
             float(value(self.code, parts)),
             iterations,
             tuple(notes),
-            model_of(centroids[by_size], self.cosine),
+            CentroidModel(centroids[by_size], self.cosine),
             *split_tree(clusters.births, [clusters.names[i] for i in by_size]),
         )
 

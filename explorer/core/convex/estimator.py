@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.convex.labels.partition import assign, partition
+from explorer.core.convex.labels.partition import partition
 from explorer.core.convex.problem import ConvexProblem
 from explorer.core.convex.selection.reduction import suggested_components
 from explorer.core.convex.selection.width_search import WidthPath
@@ -116,7 +116,7 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         """The cluster of each row; on the fitted rows this equals `labels_`."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
-        return assign(self._model, self._reduced(X))[0]
+        return self._model.assign(self._reduced(X))[0]
 
     def _fit_reduction(self, X: Floats) -> None:
         if self.reduce != "auto":

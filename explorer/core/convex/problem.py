@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.core.checks import checked
 from explorer.core.convex import representatives
 from explorer.core.convex.common import totals
 from explorer.core.convex.kernel_sums.kdtree import NARROW, Tree
@@ -22,6 +23,24 @@ PREVIEW_ROWS = 1000
 EM_ROW_LIMIT = 10_000
 DEFAULT_ITERATIONS = {"newton": 200, "em": 1000}
 LEAST_TOLERANCE = 1e-10  # for Newton; rounding allows no smaller gap to be proved
+LARGEST = 1e150  # beyond this, squared distances overflow
+
+
+def centred(points: Floats, centre: Floats) -> Floats:
+    """The way in for rows: a copy, less `centre`, in the form that the kernels read."""
+    if points.shape[1:] != centre.shape:
+        raise ValueError(f"rows of shape {points.shape[1:]} in place of {centre.shape}")
+    moved = np.empty(points.shape)
+
+    def move(part: slice) -> float:
+        return np.abs(np.subtract(points[part], centre, out=moved[part])).max()
+
+    parts = blocks(len(points), 1 + 1_000_000 // len(centre))
+    if not all(size < LARGEST for size in parallel_map(move, parts)):
+        raise InputError(
+            "Some values are missing or too large to measure distances. Remove those rows."
+        )
+    return moved
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +66,10 @@ class ConvexProblem:
 
     def __init__(self, points: Floats, counts: Floats | None = None) -> None:
         self.centre = np.median(np.asarray(points[:: 1 + len(points) // 1000], float), axis=0)
-        self.points: Floats = np.empty(points.shape)
-        parts = blocks(len(points), 1 + 1_000_000 // points.shape[1])
-
-        def centre_part(part: slice) -> float:
-            return np.abs(np.subtract(points[part], self.centre, out=self.points[part])).max()
-
-        # Beyond this, squared distances overflow.
-        if not all(size < 1e150 for size in parallel_map(centre_part, parts)):
-            raise InputError(
-                "Some values are missing or too large to measure distances. Remove those rows."
-            )
-        self.counts = np.ones(len(points)) if counts is None else np.asarray(counts, float)
+        self.points = centred(points, self.centre)
+        self.counts: Floats = np.ones(len(points))
+        if counts is not None:
+            self.counts = checked(counts, float, (len(points),), (1 / LARGEST, LARGEST))
         self._representatives: dict[int, Representatives] = {}
 
     def width_range(self) -> tuple[float, float]:
@@ -102,7 +113,7 @@ class ConvexProblem:
         A slow problem yields previews first. `start` is an answer for a nearby width, or an
         unfinished one; EM ignores it.
         """
-        if not 1e-150 < s < 1e150:
+        if not 1 / LARGEST < s < LARGEST:
             raise InputError(f"The width s cannot be {s:g}. Give a positive number.")
         if solver not in DEFAULT_ITERATIONS:
             raise InputError(f"There is no solver called {solver!r}. Choose newton or em.")

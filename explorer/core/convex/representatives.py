@@ -3,8 +3,8 @@
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import squared_distances
 from explorer.core.convex.kernel_sums.kdtree import NARROW, cut, halves, sizes
+from explorer.core.distances import squared_distances
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 

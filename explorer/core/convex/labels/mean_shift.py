@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
+from explorer.core.checks import checked
 from explorer.core.convex.common import compiled, subroutine
 from explorer.core.convex.kernel_sums.exponentials import decay
 from explorer.core.convex.kernel_sums.kdtree import Nodes, Tree, separation, sizes
@@ -72,7 +73,8 @@ class Mixture:
 
         `groups` holds each site's cluster; the number `clusters` marks a stray site.
         """
-        points, groups = np.ascontiguousarray(points), groups.astype(np.int64)
+        points = checked(points, float, (None, self.sites.shape[1]))
+        groups = checked(groups, np.int64, (len(self.sites),), (0, clusters))
         if not self._dense:
             return self._scan(points, groups, clusters)
         labels, membership, stray = _outputs(len(points))

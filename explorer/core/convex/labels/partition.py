@@ -1,32 +1,20 @@
-"""From a solver's exemplars to the clusters that people see.
+"""From a solver's exemplars to the clusters that people see."""
 
-A model is a dict of plain arrays, with coordinates taken from its centre:
-
-    centre           columns
-    s                a scalar
-    sites, weights   the exemplars and their π
-    groups           per site: its group, or len(labels) for a stray
-    labels           per group: its cluster
-    means, whiteners, heights     per group, only when refined: see `Shapes`
-"""
-
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
-from explorer.core.convex.labels.mean_shift import Mixture
+from explorer.core.convex.labels.model import ConvexModel
 from explorer.core.convex.labels.outliers import Grouping, group_exemplars
 from explorer.core.convex.labels.refinement import refine_shapes
 from explorer.core.convex.labels.sample import sample_of
 from explorer.core.convex.labels.student_em import ShapeFit, improved_shapes
-from explorer.core.convex.labels.student_mixture import Shapes, row_work
+from explorer.core.convex.labels.student_mixture import row_work
 from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.solver.step import ConvexStep
 from explorer.core.groups import by_falling_size
 from explorer.monitor import checkpoint
-from explorer.parallel import blocks
 
 SHAPE_ROWS = 3000
 POLISH_ROWS = 40_000  # the last EM step of a large table sees this many
@@ -45,7 +33,7 @@ class Partition:
     membership: Floats
     outliers: Bools  # such a row carries the label of its nearest cluster
     centrals: Ints  # per cluster: the row of its leading exemplar
-    model: dict[str, np.ndarray]
+    model: ConvexModel
     sampled: bool = False  # rows took the labels of their representatives
 
 
@@ -64,13 +52,13 @@ def partition(
     sampled = coarse or (quick and slow and total > 2 * PREVIEW_ROWS)
     few = problem.representatives(PREVIEW_ROWS) if sampled else None
     points = problem.points[few.rows] if few else problem.points
-    groups, membership, outliers = _classify(model, points)
-    count = len(model["labels"])
+    groups, membership, outliers = model.classify(points)
+    count = len(model.labels)
     sizes = np.bincount(groups, few.counts if few else problem.counts, count)
     if few:
         groups, membership, outliers = groups[few.owner], membership[few.owner], outliers[few.owner]
         # A cluster too small to have a representative still shows, in its exemplar.
-        present, leading = _leading_sites(model["groups"], count)
+        present, leading = _leading_sites(model.groups, count)
         rows = grouping.rows[leading]
         groups[rows], outliers[rows] = present, False
         sizes = np.bincount(groups, problem.counts, count)
@@ -82,21 +70,11 @@ def partition(
     order, numbers = by_falling_size(sizes, firsts)
     labels = numbers[:-1].clip(0)
     # A group that won no row hands any new ones to the cluster that took its exemplar.
-    present, leading = _leading_sites(model["groups"], count)
+    present, leading = _leading_sites(model.groups, count)
     lost = sizes[present] == 0
     labels[present[lost]] = labels[groups[grouping.rows[leading[lost]]]]
-    model["labels"] = labels
+    model = replace(model, labels=labels)
     return Partition(labels[groups], membership, outliers, centrals[order], model, sampled)
-
-
-def assign(model: Mapping[str, np.ndarray], points: Floats) -> tuple[Ints, Floats]:
-    """The labels and membership of rows in the columns and units that were fitted."""
-    centred = np.empty(points.shape)
-    for part in blocks(len(points), 1 + 1_000_000 // points.shape[1]):
-        checkpoint()
-        np.subtract(points[part], model["centre"], out=centred[part])
-    groups, membership, _ = _classify(model, centred)
-    return model["labels"][groups], membership
 
 
 def shape_groups(
@@ -133,48 +111,19 @@ def shape_groups(
 
 def _model(
     problem: ConvexProblem, grouping: Grouping, fit: ShapeFit | None, polish: bool
-) -> dict[str, np.ndarray]:
-    mixture = grouping.mixture
-    model = {
-        "centre": problem.centre,
-        "s": np.array(mixture.s),
-        "sites": mixture.sites,
-        "weights": mixture.weights,
-        "groups": grouping.groups.astype(np.int32),
-        "labels": np.arange(grouping.clusters, dtype=np.int32),
-    }
+) -> ConvexModel:
+    mixture, labels = grouping.mixture, np.arange(grouping.clusters)
+    model = ConvexModel(
+        problem.centre, mixture.s, mixture.sites, mixture.weights, grouping.groups, labels
+    )
     if fit is None:
         return model
     shapes, count = fit.shapes, len(fit.scatters)
     if polish and count > 1 and len(problem.points) > len(fit.verdict.labels):
         shapes = improved_shapes(sample_of(problem, POLISH_ROWS), fit)
     strays = grouping.groups == grouping.clusters
-    return model | {
-        "groups": np.where(strays, count, shapes.judge(mixture.sites).labels).astype(np.int32),
-        "labels": np.arange(count, dtype=np.int32),
-        "means": shapes.means,
-        "whiteners": shapes.whiteners,
-        "heights": shapes.heights,
-    }
-
-
-def _classify(model: Mapping[str, np.ndarray], points: Floats) -> tuple[Ints, Floats, Bools]:
-    """The group, membership and outlier flag of centred rows."""
-    mixture = Mixture(model["sites"], model["weights"], float(model["s"]))
-    count = len(model["labels"])
-    if "means" not in model:
-        return mixture.vote(points, model["groups"], count)
-    # Copies, because a kernel would be compiled again for the read-only arrays of a saved model.
-    shapes = Shapes(*(np.array(model[key]) for key in ("means", "whiteners", "heights")))
-    verdict, outliers = shapes.judge(points), np.zeros(len(points), np.bool_)
-    if (model["groups"] == count).any():
-        # A stray that its cluster's shape accounts for is no outlier.
-        far = np.flatnonzero(verdict.distances > shapes.rim)
-        groups, membership, strays = mixture.vote(points[far], model["groups"], count)
-        far = far[strays]
-        verdict.labels[far], verdict.membership[far] = groups[strays], membership[strays]
-        outliers[far] = True
-    return verdict.labels, verdict.membership, outliers
+    groups = np.where(strays, count, shapes.judge(mixture.sites).labels)
+    return replace(model, groups=groups, labels=np.arange(count), shapes=shapes)
 
 
 def _leading_sites(groups: Ints, count: int) -> tuple[Ints, Ints]:

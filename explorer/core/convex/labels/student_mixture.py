@@ -12,6 +12,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from explorer.arrays import Floats, Ints
+from explorer.core.checks import checked
 from explorer.core.convex.common import compiled
 from explorer.core.simd import any_within, load, store, total, zeros
 from explorer.parallel import blocks, parallel_map
@@ -45,6 +46,12 @@ class Shapes:
     whiteners: Floats  # clusters x columns x block width; lower triangular in each block
     heights: Floats  # the log of each cluster's share times its peak density
 
+    def __post_init__(self) -> None:
+        clusters, columns = self.means.shape
+        widths = {(clusters, columns, 1), (clusters, columns, columns)}
+        if self.whiteners.shape not in widths or self.heights.shape != (clusters,):
+            raise ValueError("shapes whose arrays do not fit together")
+
     @property
     def freedom(self) -> int:
         return FREEDOM + self.means.shape[1] % 2  # so that `power` is whole
@@ -65,7 +72,8 @@ class Shapes:
 
     def weigh(self, points: Floats, weights: Floats) -> tuple[Verdict, Moments]:
         """Judge the rows and, if they have weights, sum their moments about the means."""
-        rows = len(points)
+        points, rows = checked(points, float, (None, self.means.shape[1])), len(points)
+        weights = checked(weights, float, (rows if len(weights) else 0,))
         handicaps = np.exp((self.heights.max() - self.heights) / self.power)
         shapes = self.means, self.whiteners, handicaps, float(self.freedom), self.power
         verdict = Verdict(np.empty(rows, np.int32), np.empty(rows), np.empty(rows))

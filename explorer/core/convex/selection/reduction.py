@@ -7,7 +7,7 @@ clusters apart. The leading principal components keep the clusters and shed the 
 import numpy as np
 
 from explorer.arrays import Floats
-from explorer.core.convex.common import squared_distances
+from explorer.core.distances import squared_distances
 from explorer.core.groups import sample_rows
 from explorer.monitor import checkpoint
 

@@ -1,0 +1,45 @@
+"""What stands between outside arrays and the kernels, which check no bounds."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.arrays import Matrix
+
+Shape = tuple[int | None, ...]  # None takes any length
+
+
+def checked(
+    values: Any, dtype: type, shape: Shape, within: tuple[float, float] | None = None
+) -> np.ndarray:
+    """A C-ordered, aligned, writable array of this type and shape, copied only if it must be.
+
+    `within` gives the least and the greatest value allowed, and so refuses NaN.
+    """
+    values = np.asarray(values)
+    if not np.can_cast(values.dtype, dtype, "same_kind"):
+        raise ValueError(f"an array of {values.dtype} in place of {np.dtype(dtype)}")
+    if values.ndim != len(shape) or any(
+        wanted not in (None, length) for wanted, length in zip(shape, values.shape, strict=True)
+    ):
+        raise ValueError(f"an array of shape {values.shape} in place of {shape}")
+    if within and values.size:
+        low, high = within
+        if not (low <= values.min().item() and values.max().item() <= high):
+            raise ValueError(f"a value that is not between {low:g} and {high:g}")
+    # Numba compiles a kernel once more for read-only arrays.
+    return np.require(values, dtype, "CAWE")
+
+
+def checked_csr(values: Any, columns: Any, bounds: Any, shape: Any) -> Matrix:
+    """A float64 `csr_array` whose indices are all in range. SciPy checks only their ends."""
+    from scipy.sparse import csr_array
+
+    rows, width = checked(shape, np.int64, (2,), (0, 2**31 - 1)).tolist()
+    values = checked(values, float, (None,))
+    index = np.int32 if len(values) < 2**31 else np.int64
+    bounds = checked(bounds, index, (rows + 1,), (0, len(values)))
+    if bounds[0] or (np.diff(bounds) < 0).any():
+        raise ValueError("sparse rows that are out of order")
+    columns = checked(columns[: bounds[-1]], index, (int(bounds[-1]),), (0, width - 1))
+    return csr_array((values[: bounds[-1]], columns, bounds), shape=(rows, width))
