@@ -12,6 +12,8 @@ _LEADING = (
 _RAMP = ((82, 52, 140), (52, 104, 150), (33, 152, 140), (104, 198, 96), (232, 212, 40))
 _GOLDEN_TURN = 0.618033988749895
 UNASSIGNED = "#9aa0a6"
+# On a heat map, a mean this many standard deviations from the overall mean gets the full colour.
+HEAT_SATURATION = 2.0
 
 
 @lru_cache(1 << 15)
