@@ -11,9 +11,11 @@ from explorer.analysis.explain.units import FileUnits
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
-from explorer.data.features.build import Features
+from explorer.data.features.columns.number import NumberColumn
+from explorer.data.features.encoded import Features
 from explorer.data.roles import row_names
 from explorer.monitor import checkpoint
+from explorer.notes.preparing import Preparing
 
 
 def row_results(result: Result) -> pl.DataFrame:
@@ -36,7 +38,7 @@ def placed_rows(
     extras: dict[str, np.ndarray],
 ) -> pl.DataFrame:
     """Spread values per point over the rows of the table that `features` came from."""
-    points = np.full(len(features.reasons), -1)
+    points = np.full(len(features.exclusions.codes), -1)
     points[features.rows] = np.where(labels >= 0, np.arange(len(labels)), -1)
     left_out = points < 0
     at = pl.Series(points).scatter(np.flatnonzero(left_out), None)
@@ -55,10 +57,9 @@ def placed_rows(
     columns |= {name: spread(values) for name, values in extras.items()}
     if left_out.any():
         cosine = result.space.metric == "cosine"
-        unplaced = "all its values are zero" if cosine else "noise: too far from any cluster"
-        columns["reason"] = (
-            features.reasons.cast(pl.String).fill_null(unplaced).set(pl.Series(~left_out), None)
-        )
+        unplaced = str(Preparing.ALL_ZERO() if cosine else Preparing.NOISE())
+        reasons = features.exclusions.in_words().fill_null(unplaced)
+        columns["reason"] = reasons.set(pl.Series(~left_out), None)
     return pl.DataFrame(columns)
 
 
@@ -85,7 +86,7 @@ def cluster_summary(result: Result) -> pl.DataFrame:
     columns["description"] = [profile.sentence for profile in found]
     if status := certainty(result):
         columns["status"] = [status] * count
-    if result.features.documents:
+    if result.features.of_terms:
         columns["isim"] = [profile.isim for profile in found]
         columns["esim"] = [profile.esim for profile in found]
         for kind in ("descriptive", "discriminating"):
@@ -95,7 +96,8 @@ def cluster_summary(result: Result) -> pl.DataFrame:
         units, labels = FileUnits(result.table, result.features), fit.labels.astype(np.intp)
         for feature, name in enumerate(result.features.names):
             checkpoint()
-            heading = f"{'mean' if units.is_measured(feature) else 'share'} {name}"
+            measured = isinstance(units.column(feature), NumberColumn)
+            heading = f"{'mean' if measured else 'share'} {name}"
             columns[heading] = contrast.means(units.values(feature), labels, count)[0]
     return pl.DataFrame(columns, nan_to_null=True)
 

@@ -148,14 +148,14 @@ def _cards(result: Result, described: Profiles) -> Html:
     key = "Each cluster is drawn in its colour, over the other clusters in grey."
     remarks = note(
         rest,
-        key if not result.features.documents and result.cluster_count > 1 else "",
+        key if not result.features.of_terms and result.cluster_count > 1 else "",
         "Distributions and shares are drawn from a sample of the rows." if sampled else "",
     )
     return join([tag("h2", "Profiles"), remarks, tag("div.cards", cards)])
 
 
 def _card(result: Result, cluster: int, profile: ClusterProfile, detail: ClusterDetail) -> Html:
-    fill, documents = cluster_colour(result, cluster), result.features.documents
+    fill, documents = cluster_colour(result, cluster), result.features.of_terms
     facts: list[tuple[str, object]] = []
     if documents:
         facts += [
@@ -196,7 +196,7 @@ def _card(result: Result, cluster: int, profile: ClusterProfile, detail: Cluster
 def _heat_map(result: Result, described: Profiles) -> Html:
     clusters, rest = _shown(result, MAPPED)
     means = described.heat_means[clusters]
-    if result.features.documents:
+    if result.features.of_terms:
         what, texts = "mean weight of a term", [[f"{m:.3f}" for m in row] for row in means]
     else:
         # A value one spread away sets the digits, so that a column's cells can be told apart.

@@ -19,7 +19,7 @@ def trust_section(
     result: Result, widths: Silhouettes, stability: Stability | None, classes: ClassAgreement | None
 ) -> Html:
     tiles = [("Silhouette" + (" (sampled)" if widths.sampled else ""), score(widths.mean))]
-    by_terms = result.features.documents and not result.space.components
+    by_terms = result.features.of_terms and not result.space.components
     remarks = [
         note(
             f"Silhouettes, by {widths.metric.replace('euc', 'Euc')} distance, "
@@ -78,7 +78,7 @@ def settings_section(result: Result, command: str | None) -> Html:
     assert settings.method is not None
     method = METHODS[settings.method]
     columns = counted(len(features.names), "term")
-    if not features.documents:
+    if not features.of_terms:
         more = len(features.names) - _NAMED_FEATURES
         columns = ", ".join(features.names[:_NAMED_FEATURES]) + (
             f" and {more:,} more" if more > 0 else ""
@@ -101,12 +101,12 @@ def settings_section(result: Result, command: str | None) -> Html:
             f"{int(result.sizes.sum()):,} clustered, of {result.table.row_count:,} in the file",
         ),
         ("Features", columns),
-        ("Scaling", not features.documents and features.scale),
+        ("Scaling", not features.of_terms and features.scale),
         ("Reduced to", result.space.components and counted(result.space.components, "component")),
         (fit.criterion_name, f"{fit.criterion:,.8g}"),
         ("Iterations", fit.iterations and f"{fit.iterations:,}"),
         ("Status", certainty(result)),
-        ("Notes", [tag("div", text) for text in result.notes]),
+        ("Notes", [tag("div", str(each)) for each in result.notes]),
     ]
     again = command and [tag("h3", "To get these clusters again"), tag("pre", command)]
     return join([tag("h2", "Settings"), pairs("facts", facts), again])

@@ -1,104 +1,71 @@
-"""Features in a project: the scaling or term weights as fitted, not the rules that gave them."""
+"""Features in a project's manifest."""
 
+from typing import Any
+
+import msgspec
 import numpy as np
 import polars as pl
 
-from explorer.arrays import Ints, Matrix
-from explorer.data.features.build import ColumnEncoder, DocumentEncoder, Features, Source
-from explorer.data.features.scaling import Scaler
+from explorer.data.features.column_encoder import ColumnEncoder
+from explorer.data.features.columns import AnyColumn
+from explorer.data.features.columns.category import CategoryColumn
+from explorer.data.features.columns.number import NumberColumn, YesNoColumn
+from explorer.data.features.encoded import Features
+from explorer.data.features.exclusions import Exclusions
+from explorer.data.features.stored import StoredFeatures
+from explorer.data.features.terms import TermEncoder
+from explorer.data.features.transforms import Linear, Logarithm
 from explorer.data.table import Table
-from explorer.outputs.archive import Reader, Writer, expect
-from explorer.outputs.saved_table import (
-    NULL,
-    Record,
-    Schema,
-    from_record,
-    read_rows,
-    read_sparse,
-    sparse_record,
-    strings,
-    to_record,
-)
-
-SOURCE: Schema = {"column": (str,), "fill": (float, int)}
-SCALER: Schema = {"centre": (float, int), "spread": (float, int), "log_floor": (float, int, NULL)}
-TERM_ENCODER: Schema = {"idf": (bool,), "max_terms": (int, NULL)}
+from explorer.notes.preparing import Preparing
+from explorer.outputs.archive import Reader, Writer
+from explorer.outputs.saved_table import Record, read_rows, read_sparse, sparse_record, strings
 
 
 def features_record(writer: Writer, features: Features) -> Record:
-    encoder = features.encoder
-    record: Record = {
-        "rows": writer.array(features.rows),
-        "reasons": writer.texts(features.reasons.drop_nulls()),
-        "scale": features.scale,
-        "notes": features.notes,
-    }
-    if isinstance(encoder, ColumnEncoder):
-        sources = [
-            {
-                **to_record(source, SOURCE),
-                **to_record(source.scaler, SCALER),
-                "levels": source.levels,
-            }
-            for source in encoder.sources
-        ]
-        return record | {"sources": sources, "impute": bool(encoder.impute)}
-    record |= to_record(encoder.terms, TERM_ENCODER)
-    record |= {"weights": writer.array(encoder.terms.weights), "text_columns": encoder.columns}
-    if encoder.columns:  # A later release may cut text into other terms.
-        record["terms"] = writer.texts(pl.Series(list(features.names), dtype=pl.String))
-        record["matrix"] = sparse_record(writer, features.matrix)
-    return record
+    def store(value: Any) -> object:
+        return writer.texts(value) if isinstance(value, pl.Series) else writer.array(value)
+
+    stored = StoredFeatures.of(features)
+    matrix = None if stored.terms is None else sparse_record(writer, features.matrix)
+    return msgspec.to_builtins(stored, enc_hook=store) | {"matrix": matrix}
 
 
 def read_features(reader: Reader, record: Record, table: Table) -> Features:
-    rows = read_rows(reader, record["rows"], table)
-    expect(len(rows) and (rows[1:] > rows[:-1]).all(), "rows out of order")
-    left_out = np.ones(table.row_count, bool)
-    left_out[rows] = False
-    given = reader.texts([record["reasons"]])[0]
-    expect(len(given) == left_out.sum(), "missing reasons")
-    places = np.where(left_out, np.cumsum(left_out) - 1, len(given))
-    reasons = given.extend_constant(None, 1).gather(places).alias("reason")
-    scale, notes = str(record["scale"]), strings(record["notes"])
-    if "sources" not in record:
-        documents, matrix = _documents(reader, record, table, rows)
-        return Features(matrix, rows, documents.terms.names, scale, True, notes, reasons, documents)
+    def load(kind: type, name: Any) -> object:
+        return reader.texts([name])[0] if kind is pl.Series else reader.array(name, "if")
 
-    sources = tuple(
-        Source(
-            **from_record(source, SOURCE),
-            scaler=Scaler(**from_record(source, SCALER)),
-            levels=source["levels"] and strings(source["levels"]),
-        )
-        for source in record["sources"]
-    )
-    sizes = [size for source in sources for size in (source.scaler.spread, source.scaler.log_floor)]
-    expect(all(size is None or size > 0 for size in sizes), "an impossible scale")
-    encoder = ColumnEncoder(sources, scale, bool(record["impute"]))
-    encoded = encoder.encode(table)
-    matrix = encoded.matrix
-    if not np.array_equal(encoded.rows, rows):
-        places = np.searchsorted(encoded.rows, rows)
-        expect(np.array_equal(encoded.rows[places], rows), "rows without values")
-        matrix = matrix[places]
-    return Features(matrix, rows, encoded.names, scale, False, notes, reasons, encoder)
-
-
-def _documents(
-    reader: Reader, record: Record, table: Table, rows: Ints
-) -> tuple[DocumentEncoder, Matrix]:
-    from explorer.data.features.terms import TermEncoder  # loads SciPy
-
-    columns, counted = strings(record["text_columns"]), table.terms
-    names = counted.names if counted else strings(reader.texts([record["terms"]])[0].to_list())
-    weights = reader.array(record["weights"], "f", len(names))
-    terms = TermEncoder(names, weights=weights, **from_record(record, TERM_ENCODER))
-    expect(terms.max_terms is None or terms.max_terms > 0, "an impossible cap on terms")
-    if counted:
-        matrix = terms.weigh(
-            counted.counts if len(rows) == table.row_count else counted.counts[rows]
-        )
+    if "encoder" in record:
+        stored = msgspec.convert(record, StoredFeatures, dec_hook=load)
     else:
-        matrix = read_sparse(reader, record["matrix"], (len(rows), len(names)))
-    return DocumentEncoder(terms, columns), matrix
+        stored = from_version_1(reader, record, table)
+    if stored.terms is None:
+        return stored.restore(table)
+    shape = int(stored.exclusions.kept.sum()), len(stored.terms)
+    return stored.restore(table, read_sparse(reader, record["matrix"], shape))
+
+
+def from_version_1(reader: Reader, record: Record, table: Table) -> StoredFeatures:
+    given = reader.texts([record["reasons"]])[0]
+    reasons = given.unique(maintain_order=True)
+    codes = np.zeros(table.row_count, np.int32)
+    codes[read_rows(reader, record["rows"], table)] = -1
+    codes[codes == 0] = given.cast(pl.Enum(reasons)).to_physical().to_numpy()
+    exclusions = Exclusions(codes, tuple(Preparing.VERBATIM(text=text) for text in reasons))
+    notes = tuple(Preparing.VERBATIM(text=text) for text in strings(record["notes"]))
+    if "sources" in record:
+        columns = tuple(_column(source, table) for source in record["sources"])
+        encoder = ColumnEncoder(columns, str(record["scale"]), bool(record["impute"]))
+        return StoredFeatures(encoder, exclusions, notes)
+    weights, texts = reader.array(record["weights"], "f"), strings(record["text_columns"])
+    weighing = TermEncoder((), bool(record["idf"]), weights, record["max_terms"], texts)
+    terms = reader.texts([record["terms"]])[0] if texts else None
+    return StoredFeatures(weighing, exclusions, notes, terms)
+
+
+def _column(source: Record, table: Table) -> AnyColumn:
+    name, imputed = source["column"], source["fill"]
+    if source["levels"]:
+        return CategoryColumn(name, imputed, strings(source["levels"]))
+    kind = YesNoColumn if YesNoColumn.accepts(table.by_name[name]) else NumberColumn
+    log = () if source["log_floor"] is None else (Logarithm(source["log_floor"]),)
+    return kind(name, imputed, (*log, Linear(source["centre"], source["spread"])))

@@ -1,6 +1,7 @@
 """A closer look at one cluster: its distributions, its typical rows and its other columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -69,10 +70,13 @@ class Details:
 
     def __init__(self, result: Result) -> None:
         self._result = result
-        self._units = FileUnits(result.table, result.features)
         self._roles = roles_of(result.table, result.settings.features)
         self._names = row_names(result.table, result.settings.features)
         self._categories: dict[str, tuple[Ints, list[str]] | None] = {}
+
+    @cached_property
+    def _units(self) -> FileUnits:
+        return FileUnits(self._result.table, self._result.features)
 
     def of(self, cluster: int, profile: ClusterProfile) -> ClusterDetail:
         labels = self._result.fit.labels
@@ -125,8 +129,8 @@ class Details:
     def _row(self, point: int, leading: list[int]) -> TypicalRow:
         result, features = self._result, self._result.features
         row, cells = int(features.rows[point]), result.table.cells
-        if not features.documents:
-            names = [features.names[j] for j in leading[:4] if self._units.is_measured(j)]
+        if not features.of_terms:
+            names = list(dict.fromkeys(self._units.column(j).column for j in leading[:4]))
             text = ", ".join(f"{name} {cells.get_column(name)[row] or '–'}" for name in names)
         elif written := [name for name, role in self._roles.items() if role == Role.TEXT]:
             text = " ".join(cells.get_column(name)[row] or "" for name in written).strip()

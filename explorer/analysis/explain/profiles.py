@@ -62,7 +62,7 @@ class Profiles:
 
 
 def profiles(result: Result) -> Profiles:
-    return _of_documents(result) if result.features.documents else _of_table(result)
+    return _of_documents(result) if result.features.of_terms else _of_table(result)
 
 
 def _of_table(result: Result) -> Profiles:
@@ -101,7 +101,7 @@ def _of_table(result: Result) -> Profiles:
         leading = np.argsort(-np.abs(effect[:, cluster]), kind="stable")[:shown].tolist()
         leaders.append(leading)
         ranked = tuple(
-            FeatureProfile(j, names[j], e, a, b, c, d, not units.is_measured(j), wild[j])
+            FeatureProfile(j, names[j], e, a, b, c, d, units.column(j).is_share, wild[j])
             for j, (e, a, b, c, d) in zip(leading, figures[leading, cluster].tolist(), strict=True)
         )
         traits = _traits(_one_per_column(ranked, units), size, alone=size == total)
@@ -190,7 +190,7 @@ def _one_per_column(ranked: tuple[FeatureProfile, ...], units: FileUnits) -> lis
     chosen: dict[str, FeatureProfile] = {}
     for feature in ranked:
         if not np.isnan(feature.mean):
-            held = chosen.setdefault(column := units.column(feature.feature), feature)
+            held = chosen.setdefault(column := units.column(feature.feature).column, feature)
             if held.effect < 0 and feature.effect >= _TELLING:
                 chosen[column] = feature
     return list(chosen.values())

@@ -78,7 +78,7 @@ def as_json(result: Result) -> dict[str, Any]:
         "criterion": float(fit.criterion) if math.isfinite(fit.criterion) else None,
         "criterion_name": fit.criterion_name,
         "iterations": int(fit.iterations),
-        "notes": list(result.notes),
+        "notes": list(map(str, result.notes)),
     }
     if fit.s is not None and fit.gap is not None and fit.exemplars is not None:
         summary |= {"s": float(fit.s), "gap": float(fit.gap), "exemplars": len(fit.exemplars)}

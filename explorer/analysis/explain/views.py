@@ -10,7 +10,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core.embedding import embed
 from explorer.core.groups import sample_clusters, sample_rows
 from explorer.core.projections import EXACT_SIDE, Axes, principal_axes, separating_axes
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 from explorer.data.table import Table
 from explorer.monitor import checkpoint
 
@@ -130,19 +130,17 @@ def _leading(features: Features, weights: Floats) -> Loadings:
 def _two_columns(
     features: Features, space: Space, table: Table, pair: tuple[int, int]
 ) -> Projection:
-    units = FileUnits(table, features)
     xy = np.empty((len(features.rows), 2), np.float32)
     titles, slopes, imputed = [], [], False
+    units = None if features.of_terms else FileUnits(table, features)
     for axis, feature in enumerate(pair):
         checkpoint()
-        values, slope = units.values(feature), None
-        if not features.documents:
-            scaled = features.matrix[:, feature]
-            missing = np.isnan(values)
-            slope = _slope(scaled, values, missing)
-            if missing.any():
-                imputed = True
-                values = np.where(missing, _imputed(scaled, values, missing), values)
+        if units is None:
+            values, slope = features.matrix[:, [feature]].toarray()[:, 0], np.nan
+        else:
+            values, slope = units.values(feature), units.column(feature).unit
+            if len(missing := np.flatnonzero(np.isnan(values))):
+                imputed, values[missing] = True, units.imputed(feature, missing)
         origin = _origin(values)
         xy[:, axis] = values - origin
         shift = f" {'−' if origin > 0 else '+'} {abs(origin):,.0f}" if origin else ""
@@ -153,30 +151,8 @@ def _two_columns(
         return _strip(xy[:, 0], titles[0])
     across, up = slopes
     direct = space.metric == "euclidean" and not space.components
-    scale = (across, up) if direct and across and up else None
+    scale = (across, up) if direct and np.isfinite(slopes).all() else None
     return Projection(xy, (titles[0], titles[1]), scale, note=note)
-
-
-def _slope(scaled: Floats, values: Floats, missing: np.ndarray) -> float | None:
-    """File units per scaled unit, if the scaling was a straight line."""
-    known = np.flatnonzero(~missing)
-    known = known[sample_rows(len(known), 1_000)]
-    x, y = scaled[known], values[known]
-    if len(x) == 0 or np.ptp(x) == 0:
-        return None
-    slope = float(np.ptp(y) / np.ptp(x))
-    straight = np.abs(y - y[0] - slope * (x - x[0])).max() <= 1e-5 * np.ptp(y)
-    return slope if straight else None
-
-
-def _imputed(scaled: Floats, values: Floats, missing: np.ndarray) -> float:
-    """The value that was filled in, read off the known cells to either side of it."""
-    filled = scaled[missing.argmax()]
-    below, above = ~missing & (scaled <= filled), ~missing & (scaled >= filled)
-    if not below.any() or not above.any():
-        return float(filled)
-    ends = [scaled[below].max(), scaled[above].min()], [values[below].max(), values[above].min()]
-    return float(np.interp(filled, *ends))
 
 
 def _origin(values: Floats) -> float:

@@ -1,1 +1,1 @@
-"""From a table to the numbers that are clustered."""
+"""From a table and its roles to the rows that are clustered. `build.py` is the way in."""

@@ -1,13 +1,17 @@
-"""Bring columns to a common scale."""
+"""Choose and fit the transforms that bring columns to a common scale."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from explorer.arrays import Floats
+from explorer.data.features.transforms import Linear, Logarithm, Transform
 from explorer.data.infer.spelling import fold
+from explorer.far_values import without_far
+from explorer.monitor import checkpoint
 
 # "auto" keeps the file's units if the widest column spans at most this many times the narrowest,
 COMPARABLE = 3
@@ -17,25 +21,20 @@ COMPARABLE_IN_ONE_UNIT = 20
 LARGEST = 1e100
 
 
-@dataclass(frozen=True)
-class Scaler:
-    """Maps x to (f(x) - centre) / spread, where f is the identity or a logarithm."""
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The values that a column is fitted on. None is missing."""
 
-    centre: float = 0.0
-    spread: float = 1.0
-    log_floor: float | None = None  # the smallest positive value; f is linear below it
+    values: Floats
 
-    def __call__(self, values: Floats) -> Floats:
-        if self.log_floor is not None:
-            values = _log(values, self.log_floor)
-        return (values - self.centre) / self.spread
+    @cached_property
+    def bulk(self) -> Floats:
+        checkpoint()
+        return without_far(self.values)
 
-
-def _log(values: Floats, floor: float) -> Floats:
-    """The logarithm, continued along its tangent to zero and mirrored for negative values."""
-    size = np.abs(values)
-    above = np.log(np.maximum(size, floor)) - np.log(floor)
-    return np.sign(values) * (above + np.minimum(size, floor) / floor)
+    @property
+    def has_far(self) -> bool:
+        return len(self.bulk) < len(self.values)
 
 
 def automatic_scale(names: Sequence[str], bulks: Sequence[Floats]) -> str:
@@ -61,22 +60,24 @@ def _are_one_series(names: Sequence[str]) -> bool:
     return len(stems) == 1 and stems != {"column #"}
 
 
-def fit_scaler(scale: str, values: Floats, bulk: Floats) -> Scaler:
-    """`bulk` is `values` without the far ones."""
+def fit_transforms(scale: str, sample: Sample) -> tuple[Transform, ...]:
     if scale == "none":
-        return Scaler()
-    floor = None
+        return ()
     if scale == "log":
-        sizes = np.abs(values[values != 0])
-        floor = float(sizes.min()) if len(sizes) else 1.0
-        bulk = _log(values, floor)
-    low, high = float(bulk.min()), float(bulk.max())
-    if low == high:
-        return Scaler(low, 1.0, floor)
+        sizes = np.abs(sample.values[sample.values != 0])
+        log = Logarithm(float(sizes.min()) if len(sizes) else 1.0)
+        return log, _standardising(log(sample.values))
     if scale == "robust":
-        lower, median, upper = np.percentile(values, (25, 50, 75)).tolist()
+        lower, median, upper = np.percentile(sample.values, (25, 50, 75)).tolist()
         if upper > lower:
-            return Scaler(median, upper - lower)
+            return (Linear(median, upper - lower),)
+    return (_standardising(sample.bulk),)
+
+
+def _standardising(values: Floats) -> Linear:
+    low, span = float(values.min()), float(np.ptp(values))
+    if not span:
+        return Linear(low, 1.0)
     # From 0 to 1 first, so that values near 1e9 or 1e-200 lose nothing when squared.
-    unit = (bulk - low) / (high - low)
-    return Scaler(low + float(unit.mean()) * (high - low), float(unit.std()) * (high - low), floor)
+    unit = (values - low) / span
+    return Linear(low + float(unit.mean()) * span, float(unit.std()) * span or span)

@@ -1,29 +1,72 @@
 """Weigh term counts, and weigh a new file's counts in the same way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import ClassVar
 
+import msgspec
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.data.table import Terms
+from explorer.data.features.encoded import Features
+from explorer.data.features.exclusions import Exclusions
+from explorer.data.options import FeatureSettings, Role
+from explorer.data.roles import find_column
+from explorer.data.table import Table, Terms
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
+from explorer.notes.preparing import Preparing
 from explorer.parallel import blocks
 
 _BLOCK_VALUES = 1 << 17
 
 
-@dataclass(frozen=True, eq=False)
-class TermEncoder:
+class TermEncoder(msgspec.Struct, frozen=True, eq=False, tag_field="kind", tag="terms"):
     """The vocabulary and the weights of the rows that were clustered."""
 
-    names: Sequence[str]
+    names: Sequence[str]  # empty in a project, which keeps so long a list apart
     idf: bool
     weights: Floats  # per term
-    max_terms: int | None
+    max_terms: int | None = None
+    used_columns: tuple[str, ...] = ()  # of text; none for a file of term counts
+
+    scale: ClassVar = "none"
+    of_terms: ClassVar = True
+
+    def __post_init__(self) -> None:
+        weights = self.weights
+        if weights.dtype.kind != "f" or weights.ndim != 1 or not np.isfinite(weights).all():
+            raise ValueError("The weights of terms must be a list of numbers.")
+        if len(self.names) not in (0, len(weights)):
+            raise ValueError("Each term needs one weight.")
+        if self.max_terms is not None and self.max_terms < 1:
+            raise ValueError("The cap on terms must be positive.")
+
+    def encode(self, table: Table) -> Features:
+        """Another file's documents, with the training vocabulary and weights."""
+        columns = self.used_columns or [c.name for c in table.columns if c.role is Role.TEXT]
+        if table.terms is None and not columns:
+            message = _("{file} holds no documents. Open a file of text or terms.")
+            raise InputError(message.format(file=table.name))
+        exclusions = Exclusions.of(table)
+        return self.features(self.transform(_documents(table, columns, exclusions)), exclusions)
+
+    def features(self, matrix: Matrix, exclusions: Exclusions) -> Features:
+        """`matrix` has each row that is kept so far."""
+        filled = np.diff(matrix.indptr) > 0
+        if not filled.any():
+            raise InputError(
+                _("No row has terms to cluster on. Choose another text column, or turn IDF off.")
+            )
+        if filled.all():
+            return Features(matrix, self, exclusions)
+        empty = exclusions.kept
+        empty[exclusions.kept] = ~filled
+        exclusions = exclusions.adding([(empty, Preparing.NO_TERMS())])
+        note = Preparing.LEFT_OUT_EMPTY(count=int(empty.sum()))
+        return Features(matrix[np.flatnonzero(filled)], self, exclusions, (note,))
 
     def transform(self, source: Terms | pl.Series) -> Matrix:
         """Weigh new rows. Terms are matched by name, and unknown ones are dropped."""
@@ -35,6 +78,8 @@ class TermEncoder:
 
     def weigh(self, counts: Matrix, renumbered: Ints | None = None) -> Matrix:
         """Weigh counts whose column j is our term `renumbered[j]`, or none of ours if -1."""
+        from scipy.sparse import csr_array  # slow to load, and tables do without
+
         weights = self.weights
         if renumbered is not None:
             weights = np.append(weights, 0.0)[renumbered]
@@ -62,12 +107,32 @@ class TermEncoder:
         return csr_array((values[:used], columns[:used], bounds), shape=(rows, len(self.names)))
 
 
+def term_features(
+    table: Table, settings: FeatureSettings, texts: tuple[str, ...], exclusions: Exclusions
+) -> Features:
+    source = _documents(table, texts, exclusions)
+    encoder, matrix = fit_terms(source, idf=settings.idf, max_terms=settings.max_terms)
+    encoder = msgspec.structs.replace(encoder, used_columns=() if table.terms else texts)
+    return encoder.features(matrix, exclusions)
+
+
+def _documents(table: Table, columns: Sequence[str], exclusions: Exclusions) -> Terms | pl.Series:
+    """The kept rows' term counts, or else their texts."""
+    rows = np.flatnonzero(exclusions.kept)
+    if terms := table.terms:
+        return replace(terms, counts=terms.counts[rows]) if exclusions.count else terms
+    joined, *rest = (table.cells.get_column(find_column(table, name)) for name in columns)
+    for text in rest:
+        joined = joined + "\n" + text
+    return joined.gather(rows)
+
+
 def fit_terms(
     source: Terms | pl.Series, *, idf: bool | None, max_terms: int | None
 ) -> tuple[TermEncoder, Matrix]:
     """Weigh a document file's counts, or raw text. A row may come out empty."""
     if max_terms is not None and max_terms < 1:
-        raise InputError("The cap on terms per row must be 1 or more.")
+        raise InputError(_("The cap on terms per row must be 1 or more."))
     counts, names = _counts(source)
     if idf is None:
         idf = source.idf if isinstance(source, Terms) else True

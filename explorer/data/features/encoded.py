@@ -1,0 +1,50 @@
+"""A table's rows as the numbers that are clustered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from explorer.arrays import Ints, Matrix
+from explorer.data.features.exclusions import Exclusions
+from explorer.notes import Note
+
+if TYPE_CHECKING:
+    from explorer.data.features.column_encoder import ColumnEncoder
+    from explorer.data.features.terms import TermEncoder
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    matrix: Matrix  # kept rows x features: C-ordered float64, or csr
+    encoder: "ColumnEncoder | TermEncoder"
+    exclusions: Exclusions
+    notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Of the table, ascending."""
+        return np.flatnonzero(self.exclusions.kept)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return self.encoder.names
+
+    @property
+    def scale(self) -> str:
+        """Never "auto"."""
+        return self.encoder.scale
+
+    @property
+    def sparse(self) -> bool:
+        """How the matrix is stored, which says nothing of what it means."""
+        return not isinstance(self.matrix, np.ndarray)
+
+    @property
+    def of_terms(self) -> bool:
+        """Each feature is the weight of a term in a document."""
+        return self.encoder.of_terms
+
+    documents = of_terms

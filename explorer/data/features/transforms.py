@@ -1,0 +1,56 @@
+"""Fitted steps from a column's numbers to its feature. A new one is a class, named in `Transform`.
+
+A step need not be invertible: values in the file's units are always read from the table.
+"""
+
+import math
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+
+from explorer.arrays import Floats
+
+
+class Step(msgspec.Struct, frozen=True, tag_field="kind"):
+    def __call__(self, values: Floats) -> Floats:
+        raise NotImplementedError
+
+    @property
+    def unit(self) -> float:
+        """The change that moves the output by 1. NaN unless the step is a straight line."""
+        return math.nan
+
+
+class Linear(Step, frozen=True, tag="linear"):
+    centre: float
+    spread: float
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.centre) and 0 < self.spread < math.inf):
+            raise ValueError("A scale needs a centre and a positive spread.")
+
+    def __call__(self, values: Floats) -> Floats:
+        return (values - self.centre) / self.spread
+
+    @property
+    def unit(self) -> float:
+        return self.spread
+
+
+class Logarithm(Step, frozen=True, tag="log"):
+    """Continued along its tangent from `floor` to zero, and mirrored for negative values."""
+
+    floor: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.floor < math.inf:
+            raise ValueError("A logarithm needs a positive floor.")
+
+    def __call__(self, values: Floats) -> Floats:
+        size, floor = np.abs(values), self.floor
+        above = np.log(np.maximum(size, floor)) - np.log(floor)
+        return np.sign(values) * (above + np.minimum(size, floor) / floor)
+
+
+Transform: TypeAlias = Linear | Logarithm
