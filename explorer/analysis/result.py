@@ -90,7 +90,7 @@ class Result:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.table.notes + self.features.notes + self.fit.notes
+        return tuple(map(str, (*self.table.notes, *self.features.notes, *self.fit.notes)))
 
     def identity(self, cluster: int) -> int:
         return self.identities[cluster] if self.identities else cluster

@@ -140,7 +140,7 @@ def test_names_and_classes():
 def test_prose_is_clustered_only_where_it_is_the_content():
     words = ["red", "wine", "fresh", "bread", "slow", "service", "kind", "staff", "loud", "room"]
     prose = [" ".join(np.random.default_rng(row).choice(words, 14)) for row in ROW]
-    assert features_of(id=ROW, stars=1 + ROW % 5, review=prose).documents
+    assert features_of(id=ROW, stars=1 + ROW % 5, review=prose).of_terms
     assert features_of(a=A, b=B, comments=prose).names == ("a", "b")
     japanese = [f"この店の料理は{chr(0x4E9C + row)}がとても美味しかった" for row in ROW]
     assert table_of(感想=japanese).columns[0].role is Role.TEXT
@@ -201,7 +201,7 @@ GAPPY = "name,x,y,kind\na,1,10,p\nb,,20,q\nc,3,30,q\nd,,,\ne,8,50,\n"
 def test_missing_cells_are_skipped_or_imputed():
     table = read_pasted(GAPPY)
     skipped = build_features(table, FeatureSettings(scale="none"))
-    assert skipped.reasons.to_list() == [
+    assert skipped.exclusions.in_words().to_list() == [
         None,
         "no value in x",
         None,
@@ -209,7 +209,7 @@ def test_missing_cells_are_skipped_or_imputed():
         None,
     ]
     assert skipped.matrix.tolist() == [[1, 10], [3, 30], [8, 50]]
-    assert "2 rows" in skipped.notes[0]
+    assert "2 rows" in str(skipped.notes[0])
     imputed = build_features(table, FeatureSettings((("kind", Role.FEATURE),), "none", "impute"))
     assert imputed.names == ("x", "y", "kind = p", "kind = q")
     assert imputed.matrix.tolist() == [[1, 10, 1, 0], [3, 20, 0, 1], [3, 30, 0, 1], [8, 50, 0, 1]]

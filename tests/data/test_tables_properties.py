@@ -181,8 +181,8 @@ def fuzz_once(seed, path):
             scale=rng.choice(["auto", "robust", "log"]), missing=rng.choice(["skip", "impute"])
         )
         features = build_features(table, choices)
-        assert features.documents or np.isfinite(features.matrix).all()
-        assert len(features.reasons) == table.row_count
+        assert features.sparse or np.isfinite(features.matrix).all()
+        assert len(features.exclusions.codes) == table.row_count
 
 
 def test_damaged_files_end_in_a_table_or_a_clear_error(folder):

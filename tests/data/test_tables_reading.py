@@ -309,7 +309,7 @@ def test_an_overlong_row_stays_but_is_not_clustered():
     features = build_features(table, FeatureSettings(missing="impute"))
     assert table.cells.row(2) == ("X", "1", "234", "50")
     assert features.rows.tolist() == [0, 1, 3, 4, 5]
-    assert "more cells" in features.reasons[2]
+    assert "more cells" in str(features.exclusions.reason(2))
     assert "line 4" in table.notes[0]
 
 

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import Struct, structs
 from scipy import sparse
 
 from explorer.analysis.naming import NamedRows
@@ -18,16 +19,13 @@ from explorer.analysis.pipeline import analyse, assign_rows
 from explorer.analysis.result import Fit
 from explorer.analysis.settings import Settings, Subset
 from explorer.core.rivals import SCIKIT_LEARN
-from explorer.data.features import build as features
 from explorer.data.features import words
-from explorer.data.features.build import Source
-from explorer.data.features.scaling import Scaler
-from explorer.data.features.terms import TermEncoder
+from explorer.data.features.columns import number
 from explorer.data.options import FeatureSettings, ReadOptions, Role
 from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
 from explorer.monitor import Cancelled, watched
-from explorer.outputs import archive, saved_features, saved_runs, saved_table
+from explorer.outputs import archive, saved_runs, saved_table
 from explorer.outputs.exports import EXPORTS
 from explorer.outputs.frames import cluster_summary
 from explorer.outputs.project import Project, is_project, load_project, save_project
@@ -41,6 +39,9 @@ def assert_same(saved, loaded):
         for field in fields(saved):
             if field.name not in ("path", "embed", "sampled"):
                 assert_same(getattr(saved, field.name), getattr(loaded, field.name))
+    elif isinstance(saved, Struct):
+        assert type(saved) is type(loaded)
+        assert_same(structs.astuple(saved), structs.astuple(loaded))
     elif isinstance(saved, pl.DataFrame | pl.Series):
         assert saved.equals(loaded)
     elif sparse.issparse(saved):
@@ -110,7 +111,7 @@ def test_later_rules_for_scales_and_terms_do_not_change_a_saved_run(tmp_path, mo
     by_size = Settings(FeatureSettings((("body", Role.IGNORED),), "standard"), s=0.5)
     project = Project(table, by_text, analyse(table, by_text), (("a", analyse(table, by_size)),))
     monkeypatch.setattr(words, "count_terms", None)
-    monkeypatch.setattr(features, "fit_scaler", None)
+    monkeypatch.setattr(number, "fit_transforms", None)
     assert_same(project, reopened(project, tmp_path))
 
 
@@ -130,9 +131,6 @@ def test_the_format_has_a_place_for_every_field():
     assert names(FeatureSettings) == {*saved_runs.FEATURE_SETTINGS, "roles"}
     assert names(ReadOptions) == set(saved_table.READ_OPTIONS)
     assert names(Column) == {*saved_table.COLUMN, "kind", "role", "numbers"}
-    assert names(Source) == {*saved_features.SOURCE, "scaler", "levels"}
-    assert names(Scaler) == set(saved_features.SCALER)
-    assert names(TermEncoder) == {*saved_features.TERM_ENCODER, "names", "weights"}
     fit = {*saved_runs.FIT, *saved_runs.FIT_FIGURES, *saved_runs.FIT_ARRAYS, "model", "notes"}
     assert names(Fit) == fit
 

@@ -88,7 +88,7 @@ class RowsPanel(ResultPanel):
         def cluster(line: int) -> str:
             if (number := labels[rows[line]]) >= 0:
                 return result.title(int(number))
-            return result.features.reasons[int(rows[line])] or "in no cluster"
+            return str(result.features.exclusions.reason(rows[line]) or "in no cluster")
 
         def shade(line: int) -> str | None:
             return colour(result.identity(int(c))) if (c := labels[rows[line]]) >= 0 else None
