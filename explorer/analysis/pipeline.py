@@ -97,7 +97,7 @@ class Analysis:
     def start(self, settings: Settings) -> Run:
         """The run for these settings, which is already finished if it was kept."""
         features = self.features(settings)
-        settings = replace(settings, method=settings.method or default_method(features.documents))
+        settings = replace(settings, method=settings.method or default_method(features.of_terms))
         solver = self._solver_for(features, settings)
         run = self._runs.pop(settings, None) or Run(self.table, settings, features, solver)
         self._runs = {key: kept for key, kept in self._runs.items() if kept.fit is not None}

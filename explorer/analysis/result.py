@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from explorer.arrays import Bools, Floats, Ints, Matrix
     from explorer.core.model import Model
     from explorer.core.projections import Axes
-    from explorer.data.features.build import Features
+    from explorer.data.features.encoded import Features
     from explorer.data.table import Table
 
 

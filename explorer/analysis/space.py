@@ -4,7 +4,7 @@ from explorer.analysis.result import Space
 from explorer.arrays import Matrix
 from explorer.core.matrices import unit_rows
 from explorer.core.projections import Axes, principal_axes
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 
 # Methods that need dense rows see documents through this many components.
 DOCUMENT_COMPONENTS = 10
@@ -12,7 +12,7 @@ DOCUMENT_COMPONENTS = 10
 
 def dense_components(features: Features, asked: int | None) -> int:
     """The components to keep for a method that needs dense rows; 0 keeps the columns."""
-    if features.documents:
+    if features.sparse:
         return min(asked or DOCUMENT_COMPONENTS, *features.matrix.shape)
     return min(asked, len(features.rows)) if asked and asked < len(features.names) else 0
 
@@ -22,7 +22,7 @@ def build_space(
 ) -> Space:
     """`axes` are those of a saved run; without them they are found."""
     # A reduced document is still a direction: its length says only how long the text was.
-    directions = metric == "cosine" or (features.documents and components > 0)
+    directions = metric == "cosine" or (features.of_terms and components > 0)
 
     def normalise(matrix: Matrix) -> Matrix:
         return unit_rows(matrix) if directions else matrix

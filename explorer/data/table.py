@@ -39,16 +39,6 @@ class Column:
         """Codes and mixtures count, since a user may well have expected them to be features."""
         return self.kind is Kind.NUMBER or "codes" in self.reason or "mix" in self.reason
 
-    @property
-    def has_numbers(self) -> bool:
-        """Codes and mixtures count, since a user may well have expected them to be features."""
-        return self.kind is Kind.NUMBER or "codes" in self.reason or "mix" in self.reason
-
-    @property
-    def is_surplus(self) -> bool:
-        """It holds what over-long rows had beyond the last name."""
-        return self.reason == "cells beyond the last column"
-
 
 @dataclass(frozen=True, eq=False)
 class Terms:

@@ -11,7 +11,7 @@ from explorer.core.bisection.assign import CentroidModel
 from explorer.core.composites import composites
 from explorer.core.groups import members_of
 from explorer.core.matrices import unit_rows
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 from explorer.data.read import bayon, cluto
 from explorer.data.roles import row_names
 from explorer.data.table import Table

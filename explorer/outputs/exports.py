@@ -12,7 +12,7 @@ from explorer.analysis.explain.summary import headline
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.core.groups import members_of
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 from explorer.data.table import Table
 from explorer.data.write.tables import safe_file_name, with_results, write_csv, write_xlsx
 from explorer.errors import InputError
@@ -110,7 +110,7 @@ def _write_per_cluster(result: Result, folder: Path) -> None:
 
 
 def _is_of_documents(result: Result) -> bool:
-    return result.features.documents
+    return result.features.of_terms
 
 
 EXPORTS = {

@@ -17,10 +17,10 @@ from explorer.analysis.explain.trust import (
     class_agreement,
     silhouettes,
 )
-from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
 from explorer.data.write.atomic import atomic_write
 from explorer.monitor import checkpoint
+from explorer.numerals import plain_number
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.markup import Html, join, tag
 from explorer.outputs.report_evidence import settings_section, trust_section

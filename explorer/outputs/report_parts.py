@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from explorer.analysis.explain.detail import Histogram
-from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
 from explorer.arrays import Floats
+from explorer.numerals import plain_number
 from explorer.outputs.markup import Html, join, tag
 from explorer.palette import UNASSIGNED, colour
 from explorer.parallel import blocks

@@ -8,7 +8,7 @@ from explorer.analysis.settings import Settings, Subset
 from explorer.analysis.space import build_space
 from explorer.core.model import Model
 from explorer.core.projections import Axes
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 from explorer.data.options import MISSING, SCALES, FeatureSettings
 from explorer.data.table import Table
 from explorer.outputs.archive import Reader, Writer, expect

@@ -4,8 +4,8 @@ import pytest
 from explorer.analysis.explain import profiles as module
 from explorer.analysis.explain.detail import detail
 from explorer.analysis.explain.profiles import profiles
-from explorer.analysis.explain.units import percent, plain_number
 from explorer.data.options import FeatureSettings, Role
+from explorer.numerals import percent, plain_number
 from tests.made import TOPICS, documents, labelled, segmented, shoppers, table_of
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from explorer.analysis.explain.profiles import WILD_SPANS, ClusterProfile, profiles
-from explorer.analysis.explain.units import FileUnits, percent, plain_number
+from explorer.analysis.explain.units import FileUnits
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.core.groups import cluster_sizes, sample_rows
@@ -15,6 +15,7 @@ from explorer.data.roles import categories, roles_of, row_names
 from explorer.data.table import Column, Kind
 from explorer.far_values import fences
 from explorer.monitor import checkpoint
+from explorer.numerals import percent, plain_number
 
 DETAIL_ROWS = 50_000  # a larger cluster, or rest, is sampled
 _HISTOGRAMS = 6

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.analysis.explain.units import FileUnits, percent, plain_number, unit_terms
+from explorer.analysis.explain.units import FileUnits, unit_terms
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
@@ -14,6 +14,7 @@ from explorer.core.groups import sample_clusters
 from explorer.core.matrices import row_blocks
 from explorer.far_values import fences
 from explorer.monitor import checkpoint
+from explorer.numerals import percent, plain_number
 from explorer.wording import counted
 
 HEAT_COLUMNS = 40

@@ -4,9 +4,9 @@ import math
 from decimal import ROUND_CEILING, Context
 from typing import Any
 
-from explorer.analysis.explain.units import short_exponent
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
+from explorer.numerals import short_exponent
 from explorer.wording import counted
 
 

@@ -9,7 +9,7 @@ from explorer.analysis.history import Step
 from explorer.analysis.result import Fit, Space
 from explorer.analysis.settings import Settings
 from explorer.core.model import Model
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -13,7 +13,7 @@ from explorer.core.bisection.assign import CentroidModel
 from explorer.core.bisection.bisector import BisectionStep, Bisector
 from explorer.core.criteria import CRITERIA
 from explorer.core.groups import by_falling_size, cluster_sizes
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 
 
 class BisectionSolver(Solver):
@@ -34,7 +34,7 @@ class BisectionSolver(Solver):
 
     @staticmethod
     def geometry(features: Features, settings: Settings) -> tuple[str, int]:
-        return settings.metric or ("cosine" if features.documents else "euclidean"), 0
+        return settings.metric or ("cosine" if features.of_terms else "euclidean"), 0
 
     def run(self, settings: Settings, live: bool) -> Steps:
         yield from self.survey()

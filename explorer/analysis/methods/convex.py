@@ -20,7 +20,7 @@ from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.selection.reduction import suggested_components
 from explorer.core.convex.selection.width_search import WidthPath
 from explorer.core.convex.solver.step import ConvexStep
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 
 COLD_CELLS = 40_000  # up to this many values, a solve from cold is quick
 
@@ -40,7 +40,7 @@ class ConvexSolver(Solver):
     def geometry(features: Features, settings: Settings) -> tuple[str, int]:
         asked = settings.reduce
         # A given s is a width in the given columns, so only an automatic one may reduce them.
-        if asked is None and settings.s is None and not features.documents:
+        if asked is None and settings.s is None and not features.sparse:
             asked = suggested_components(features.matrix)
         return "euclidean", dense_components(features, asked)
 

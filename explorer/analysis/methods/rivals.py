@@ -8,7 +8,7 @@ from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
 from explorer.core.rival_models import Centres
 from explorer.core.rivals import fit_rival
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 
 
 class RivalSolver(Solver):

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from explorer.analysis import history
 from explorer.analysis.explain.summary import gap_text
-from explorer.analysis.explain.units import short_exponent
 from explorer.analysis.history import Recording
 from explorer.analysis.result import Result
 from explorer.gui.plots.curves import Curve, Curves
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Slider, column, describe, label, row
+from explorer.numerals import short_exponent
 from explorer.palette import colour
 
 # The charts are drawn in turns, so that together they never hold up the scatter.

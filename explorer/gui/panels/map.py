@@ -8,7 +8,6 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QWidget
 
-from explorer.analysis.explain.units import percent
 from explorer.analysis.result import Result
 from explorer.data.options import Role
 from explorer.data.roles import roles_of
@@ -19,6 +18,7 @@ from explorer.gui.plots.scatter import Scatter, points_within
 from explorer.gui.plots.scene import Layout, Scene, lay_out, usual_view
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Choice, column, label, row, tip
+from explorer.numerals import percent
 
 VIEWS = {
     "pca": "Main axes (PCA)",
@@ -125,8 +125,8 @@ class MapPanel(QWidget):
         features = self._features = self._clustering.features
         if features is None:
             return
-        names = [] if features.documents else list(enumerate(features.names[:MOST_LISTED]))
-        titles = {**VIEWS, "pca": "Main axes (SVD)"} if features.documents else VIEWS
+        names = [] if features.of_terms else list(enumerate(features.names[:MOST_LISTED]))
+        titles = {**VIEWS, "pca": "Main axes (SVD)"} if features.of_terms else VIEWS
         self.view.offer((kind, text) for kind, text in titles.items() if names or kind != "columns")
         self.view.show_value(usual_view(features))
         for index, choice in enumerate((self.across, self.up)):

@@ -175,7 +175,7 @@ class OptionsPanel(QWidget):
             "reduce": space and (space.components or "all"),
             "metric": space and space.metric,
         }
-        documents = bool(features and features.documents)
+        documents = bool(features and features.of_terms)
         stamp = [values[o.field] for o in OPTIONS], automatic, documents, self.more.isChecked()
         self.refine.setChecked(settings.refine)
         if stamp == self._stamp:

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QTextBrowser
 
 from explorer.analysis.explain.detail import ClusterDetail, Details, TypicalRow
 from explorer.analysis.explain.profiles import ClusterProfile, FeatureProfile, Profiles
-from explorer.analysis.explain.units import percent, plain_number
 from explorer.analysis.result import Result
 from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.plots.histogram import HEIGHT, histogram_image
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import column
+from explorer.numerals import percent, plain_number
 from explorer.palette import colour
 
 MOST_SUMMARIES = 30

@@ -3,12 +3,12 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
 from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.state.session import Session
 from explorer.gui.tables import swatch
 from explorer.gui.widgets import column, tip
+from explorer.numerals import plain_number
 from explorer.palette import colour
 from explorer.wording import counted
 
@@ -25,7 +25,7 @@ class SplitTree:
         self.leaves = {node: cluster for cluster, node in enumerate(fit.cluster_nodes.tolist())}
         self.terms = [
             ", ".join(term for term, _ in profile.descriptive[:3])
-            for profile in (shared_profiles(result).clusters if result.features.documents else ())
+            for profile in (shared_profiles(result).clusters if result.features.of_terms else ())
         ]
 
     def children(self, node: int) -> tuple[int, ...]:

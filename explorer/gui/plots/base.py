@@ -11,8 +11,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetrics, QHelpEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QFrame, QToolTip
 
-from explorer.analysis.explain.units import short_exponent
 from explorer.gui.widgets import tip
+from explorer.numerals import short_exponent
 
 # The most pixels that a name on an axis may take.
 _LONGEST, _LONGEST_TURNED = 170, 110

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
 from explorer.arrays import Floats
 from explorer.data.roles import categories
 from explorer.gui.plots.cloud import Colouring
+from explorer.numerals import plain_number
 from explorer.palette import UNASSIGNED, colour, ramp
 
 STEPS = 64

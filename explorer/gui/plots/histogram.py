@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from explorer.analysis.explain.detail import Histogram
-from explorer.analysis.explain.units import plain_number
 from explorer.gui.plots.base import faded, small_font
+from explorer.numerals import plain_number
 
 HEIGHT, BARS = 52, 34
 

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.explain.views import Projection, project
 from explorer.analysis.result import Result, Space
 from explorer.arrays import Bools, Floats, Ints
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 from explorer.data.table import Table
 from explorer.gui.plots.cloud import Colouring
 from explorer.gui.plots.raster import compile_raster
@@ -34,7 +34,7 @@ class Layout:
 
 
 def usual_view(features: Features) -> str:
-    return "columns" if len(features.names) <= 2 and not features.documents else "pca"
+    return "columns" if len(features.names) <= 2 and not features.of_terms else "pca"
 
 
 def lay_out(

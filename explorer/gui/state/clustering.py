@@ -11,7 +11,7 @@ from explorer.analysis.naming import NamedRows, with_names
 from explorer.analysis.pipeline import Analysis, Run
 from explorer.analysis.result import Result, Space
 from explorer.analysis.settings import Settings
-from explorer.data.features.build import Features
+from explorer.data.features.encoded import Features
 from explorer.gui.banner import explain
 from explorer.gui.state.live import Picture, follow_up, watch_run
 from explorer.gui.worker import Workers

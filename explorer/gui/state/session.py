@@ -64,7 +64,7 @@ class Session(QObject):
     @property
     def method_key(self) -> str:
         features = self.clustering.features
-        return self.settings.method or default_method(bool(features and features.documents))
+        return self.settings.method or default_method(bool(features and features.of_terms))
 
     @property
     def method(self) -> Method:
