@@ -1,6 +1,8 @@
 """Counts, lists and users' text inside one-line messages."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from string import Formatter
 from typing import Any
 
@@ -15,6 +17,11 @@ def quoted(text: str) -> str:
     """A user's text, cut short and on one line."""
     line = " ".join(text[:200].split())
     return _('"{text}"').format(text=line if len(line) <= 40 else f"{line[:39]}…")
+
+
+def file_name(path: Path) -> str:
+    """A name as text that can be written anywhere, though its bytes need not be UTF-8."""
+    return os.fsencode(path.name).decode(errors="replace")
 
 
 def listed(items: Sequence[str], most: int = 4) -> str:
