@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
-import numpy as np
-
 from explorer import __version__
-from explorer.analysis.explain.detail import ClusterDetail, Details
+from explorer.analysis.explain.detail import ClusterDetail, Details, TypicalRow
 from explorer.analysis.explain.profiles import ClusterProfile, Profiles, profiles
-from explorer.analysis.explain.summary import certainty, headline
+from explorer.analysis.explain.summary import certainty, headline, is_certified
 from explorer.analysis.explain.trust import (
     Silhouettes,
     Stability,
@@ -19,8 +17,8 @@ from explorer.analysis.explain.trust import (
 )
 from explorer.analysis.result import Result
 from explorer.data.write.atomic import atomic_write
+from explorer.language import _, ngettext
 from explorer.monitor import checkpoint
-from explorer.numerals import plain_number
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.markup import Html, join, tag
 from explorer.outputs.report_evidence import settings_section, trust_section
@@ -30,11 +28,12 @@ from explorer.outputs.report_parts import (
     histogram,
     note,
     pairs,
+    row_count,
     score,
     shaded_grid,
     size_bar,
 )
-from explorer.wording import counted
+from explorer.palette import HEAT_SATURATION
 
 LISTED = 200  # the largest clusters get a line each,
 MAPPED = 30  # a row in the heat map,
@@ -59,7 +58,7 @@ def write_report(
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"Clusters in {result.table.name}"),
+        tag("title", _("Clusters in {file}").format(file=result.table.name)),
         tag("style", Html(files("explorer.outputs").joinpath("report.css").read_text("utf-8"))),
     )
     body = tag(
@@ -71,25 +70,25 @@ def write_report(
         _heat_map(result, described),
         trust_section(result, widths, stability, classes),
         settings_section(result, command),
-        tag("footer", f"Made with Cluster Explorer {__version__}."),
+        tag("footer", _("Made with Cluster Explorer {version}.").format(version=__version__)),
     )
-    page = "<!doctype html>\n" + tag("html", head, body, lang="en")
+    # Translators: the code of your language, which tells a browser which fonts to use.
+    page = "<!doctype html>\n" + tag("html", head, body, lang=_("en"))
     with atomic_write(Path(path)) as temporary:
         temporary.write_bytes(page.encode(errors="replace"))
 
 
 def _header(result: Result) -> Html:
     within, status = result.settings.within, certainty(result)
-    uncertain = bool(status) and not status.startswith("certified")
+    count = int(result.sizes.sum())
+    lead = ngettext("{count:,} row in {clusters}", "{count:,} rows in {clusters}", count)
+    warning = _("This is not a final answer ({status}). The clusters may yet change.")
     return tag(
         "header",
-        tag("p.eyebrow", "Cluster report"),
+        tag("p.eyebrow", _("Cluster report")),
         tag("h1", result.table.name, within and f": {within.title}"),
-        tag("p.lead", f"{counted(int(result.sizes.sum()), 'row')} in {headline(result)}"),
-        uncertain
-        and tag(
-            "p.warning", f"This is not a final answer ({status}). The clusters may yet change."
-        ),
+        tag("p.lead", lead.format(count=count, clusters=headline(result))),
+        status and not is_certified(result) and tag("p.warning", warning.format(status=status)),
         size_bar(result),
     )
 
@@ -103,24 +102,23 @@ def _shown(result: Result, most: int) -> tuple[list[int], str]:
     """The clusters that a section has room for, and a sentence about the others."""
     count = result.cluster_count
     clusters = [c for c in range(count) if c < most or result.given_name(c)]
-    named = " and those with names" if len(clusters) > most else ""
-    return clusters, (
-        f"Shown are the {most} largest of {count:,} clusters{named}."
-        if len(clusters) < count
-        else ""
-    )
+    if len(clusters) > most:
+        others = _("Shown are the {most} largest of {count:,} clusters and those with names.")
+    else:
+        others = _("Shown are the {most} largest of {count:,} clusters.")
+    return clusters, others.format(most=most, count=count) if len(clusters) < count else ""
 
 
 def _overview(
     result: Result, described: Profiles, widths: Silhouettes, stability: Stability | None
 ) -> Html:
     clusters, rest = _shown(result, LISTED)
-    figures = {"Silhouette": widths.cluster_means} if len(widths.points) else {}
-    figures |= {"Stability": stability.cluster_means} if stability else {}
+    figures = {_("Silhouette"): widths.cluster_means} if len(widths.points) else {}
+    figures |= {_("Stability"): stability.cluster_means} if stability else {}
     head = tag(
         "tr",
-        tag("th", "Cluster"),
-        tag("th", "What sets it apart"),
+        tag("th", _("Cluster")),
+        tag("th", _("What sets it apart")),
         (tag("th.number", n) for n in figures),
     )
     lines = (
@@ -133,7 +131,9 @@ def _overview(
         for cluster in clusters
     )
     table = tag("div.scroll", tag("table.wide", tag("thead", head), tag("tbody", lines)))
-    return join([tag("h2", "The clusters"), table, note(rest, rest and "The summary CSV has all.")])
+    return join(
+        [tag("h2", _("The clusters")), table, note(rest, rest and _("The summary CSV has all."))]
+    )
 
 
 def _cards(result: Result, described: Profiles) -> Html:
@@ -141,74 +141,65 @@ def _cards(result: Result, described: Profiles) -> Html:
     details, sampled = Details(result), False
     cards: list[Html] = []
     for cluster in clusters:
-        checkpoint("Writing the report", len(cards) / len(clusters))
+        checkpoint(_("Writing the report"), len(cards) / len(clusters))
         detail = details.of(cluster, described.clusters[cluster])
         cards.append(_card(result, cluster, described.clusters[cluster], detail))
         sampled |= detail.sampled
-    key = "Each cluster is drawn in its colour, over the other clusters in grey."
+    key = _("Each cluster is drawn in its colour, over the other clusters in grey.")
     remarks = note(
         rest,
         key if not result.features.of_terms and result.cluster_count > 1 else "",
-        "Distributions and shares are drawn from a sample of the rows." if sampled else "",
+        _("Distributions and shares are drawn from a sample of the rows.") if sampled else "",
     )
-    return join([tag("h2", "Profiles"), remarks, tag("div.cards", cards)])
+    return join([tag("h2", _("Profiles")), remarks, tag("div.cards", cards)])
 
 
 def _card(result: Result, cluster: int, profile: ClusterProfile, detail: ClusterDetail) -> Html:
-    fill, documents = cluster_colour(result, cluster), result.features.of_terms
-    facts: list[tuple[str, object]] = []
-    if documents:
-        facts += [
-            ("Descriptive", ", ".join(term for term, _ in profile.descriptive)),
-            ("Discriminating", ", ".join(term for term, _ in profile.discriminating)),
-            (
-                "Similarity",
-                f"{profile.isim:.3f} within (ISim), {profile.esim:.3f} to the rest (ESim)",
-            ),
-        ]
-    facts += [(column.column, column.text) for column in detail.make_up[:4]]
-    if documents:
+    fill, size = cluster_colour(result, cluster), row_count(profile.size)
+    facts: list[tuple[str, object]] = [(each.column, each.text) for each in detail.make_up[:4]]
+    if result.features.of_terms:
+        similarity = _("{isim:.3f} within (ISim), {esim:.3f} to the rest (ESim)")
         distinct = list({row.text[:_EXCERPT]: row for row in detail.typical}.values())
-        excerpts = [
-            tag(
-                "div",
-                tag("b", row.name),
-                " ",
-                row.text[:_EXCERPT],
-                "…" if len(row.text) > _EXCERPT else "",
-            )
-            for row in distinct[:2]
+        facts = [
+            (_("Descriptive"), _(", ").join(pair[0] for pair in profile.descriptive)),
+            (_("Discriminating"), _(", ").join(pair[0] for pair in profile.discriminating)),
+            (_("Similarity"), similarity.format(isim=profile.isim, esim=profile.esim)),
+            *facts,
+            (_("Typical"), [_excerpt(row) for row in distinct[:2]]),
         ]
-        facts.append(("Typical", excerpts))
     else:
-        facts.append(("Typical rows", ", ".join(row.name for row in detail.typical[:4])))
-    number = f"cluster {cluster + 1} · " if result.given_name(cluster) else ""
+        facts.append((_("Typical rows"), _(", ").join(row.name for row in detail.typical[:4])))
+    if result.given_name(cluster):
+        size = _("cluster {number} · {rows}").format(number=cluster + 1, rows=size)
+    histograms = [histogram(each, fill) for each in detail.histograms[:3]]
     return tag(
         "article.card",
-        tag("h3", result.title(cluster), tag("small", number + counted(profile.size, "row"))),
-        not documents
-        and tag("div.histograms", (histogram(h, fill) for h in detail.histograms[:3])),
+        tag("h3", result.title(cluster), tag("small", size)),
+        histograms and tag("div.histograms", histograms),
         pairs("facts", facts),
         style=f"border-top-color:{fill}",
     )
 
 
+def _excerpt(row: TypicalRow) -> Html:
+    return tag("div", tag("b", row.name), " ", row.text[:_EXCERPT], row.text[_EXCERPT:] and "…")
+
+
 def _heat_map(result: Result, described: Profiles) -> Html:
     clusters, rest = _shown(result, MAPPED)
-    means = described.heat_means[clusters]
-    if result.features.of_terms:
-        what, texts = "mean weight of a term", [[f"{m:.3f}" for m in row] for row in means]
-    else:
-        # A value one spread away sets the digits, so that a column's cells can be told apart.
-        spans = np.fmax.reduce(means) - np.fmin.reduce(means)
-        what = "mean, in the file's units"
-        texts = [list(map(plain_number, row, row + spans)) for row in means]
+    columns = described.heat_columns
+    texts = [[described.heat_text(c, j) for j in range(len(columns))] for c in clusters]
     labels = [cluster_label(result, cluster) for cluster in clusters]
-    key = f"Each cell is a cluster's {what}: orange above the overall mean, blue below."
-    return join(
-        [
-            tag("h2", "Side by side"),
-            note(key, rest, described.note),
-            shaded_grid(labels, described.heat_columns, texts, described.heat[clusters] / 1.5),
-        ]
+    key = (
+        _(
+            "Each cell is a cluster's mean weight of a term: "
+            "orange above the overall mean, blue below."
+        )
+        if result.features.of_terms
+        else _(
+            "Each cell is a cluster's mean, in the file's units: "
+            "orange above the overall mean, blue below."
+        )
     )
+    grid = shaded_grid(labels, columns, texts, described.heat[clusters] / HEAT_SATURATION)
+    return join([tag("h2", _("Side by side")), note(key, rest, described.note), grid])

@@ -3,13 +3,14 @@
 import numpy as np
 
 from explorer.analysis.explain.summary import certainty
-from explorer.analysis.explain.trust import ClassAgreement, Silhouettes, Stability
+from explorer.analysis.explain.trust import STABLE, ClassAgreement, Silhouettes, Stability
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
 from explorer.arrays import Ints
+from explorer.language import _, ngettext
 from explorer.outputs.markup import Html, join, tag
-from explorer.outputs.report_parts import cluster_label, note, pairs, score, shaded_grid
-from explorer.wording import counted
+from explorer.outputs.report_parts import cluster_label, note, pairs, row_count, score, shaded_grid
+from explorer.wording import listed
 
 _CROSS_CLUSTERS, _CROSS_CLASSES = 30, 20
 _NAMED_FEATURES = 60
@@ -18,25 +19,21 @@ _NAMED_FEATURES = 60
 def trust_section(
     result: Result, widths: Silhouettes, stability: Stability | None, classes: ClassAgreement | None
 ) -> Html:
-    tiles = [("Silhouette" + (" (sampled)" if widths.sampled else ""), score(widths.mean))]
+    tiles = [(_("Silhouette (sampled)") if widths.sampled else _("Silhouette"), score(widths.mean))]
     by_terms = result.features.of_terms and not result.space.components
-    remarks = [
-        note(
-            f"Silhouettes, by {widths.metric.replace('euc', 'Euc')} distance, "
-            "run from −1 to 1: near 1 a row is much closer to its own cluster than to any other, "
-            "and near 0 it lies between two.",
-            "Documents share few terms, so even clear topics score low." if by_terms else "",
-            widths.note,
-        )
-    ]
+    meaning = _(
+        "Silhouettes, by {metric} distance, run from −1 to 1: near 1 a row is much closer to its "
+        "own cluster than to any other, and near 0 it lies between two."
+    ).format(metric=_("cosine") if widths.metric == "cosine" else _("Euclidean"))
+    low = _("Documents share few terms, so even clear topics score low.") if by_terms else ""
+    remarks = [note(meaning, low, widths.note)]
     if stability:
-        stable = stability.verdicts.count("stable")
-        tiles += [
-            ("Stability", score(stability.mean)),
-            ("Stable clusters", f"{stable:,} of {result.cluster_count:,}"),
-        ]
-        remarks.append(note(stability.note, "From 0.75 it counts as stable."))
-    sections = [tag("h2", "How far to trust them"), pairs("tiles", tiles), remarks]
+        stable = np.count_nonzero(stability.cluster_means >= STABLE)
+        share = _("{count:,} of {total:,}").format(count=stable, total=result.cluster_count)
+        tiles += [(_("Stability"), score(stability.mean)), (_("Stable clusters"), share)]
+        threshold = _("From {score} it counts as stable.").format(score=STABLE)
+        remarks.append(note(stability.note, threshold))
+    sections = [tag("h2", _("How far to trust them")), pairs("tiles", tiles), remarks]
     return join([*sections, classes and _agreement(result, classes)])
 
 
@@ -51,38 +48,42 @@ def _agreement(result: Result, classes: ClassAgreement) -> Html:
     else:  # A grid would be nearly all blank.
         table = pairs("facts", zip(labels, (_main_classes(r, names) for r in counts), strict=True))
     tiles = [
-        ("Adjusted Rand index", score(classes.ari)),
-        ("NMI", score(classes.nmi)),
-        ("Purity", score(classes.purity)),
-        ("Entropy", score(classes.entropy)),
+        (_("Adjusted Rand index"), score(classes.ari)),
+        (_("NMI"), score(classes.nmi)),
+        (_("Purity"), score(classes.purity)),
+        (_("Entropy"), score(classes.entropy)),
     ]
-    remark = note(
-        f"Over the {counted(classes.rows, 'row')} with a cluster and a class.",
-        "A perfect match scores 0 for entropy and 1 for the others.",
-        f"Below are the {shown} largest clusters." if shown < result.cluster_count else "",
+    over = ngettext(
+        "Over the {count:,} row with a cluster and a class.",
+        "Over the {count:,} rows with a cluster and a class.",
+        classes.rows,
     )
-    heading = tag("h3", f"Agreement with {classes.column}")
+    largest = _("Below are the {count} largest clusters.") if shown < result.cluster_count else ""
+    remark = note(
+        over.format(count=classes.rows),
+        _("A perfect match scores 0 for entropy and 1 for the others."),
+        largest.format(count=shown),
+    )
+    heading = tag("h3", _("Agreement with {column}").format(column=classes.column))
     return join([heading, pairs("tiles", tiles), remark, table])
 
 
 def _main_classes(counts: Ints, names: tuple[str, ...]) -> str:
     main = [j for j in np.argsort(-counts, kind="stable")[:4] if counts[j]]
-    parts = [f"{names[j]} ({counted(counts[j], 'row')})" for j in main]
-    if others := counts.sum() - counts[main].sum():
-        parts.append(f"others ({counted(others, 'row')})")
-    return ", ".join(parts)
+    parts = [(names[j], counts[j]) for j in main]
+    parts.append((_("others"), counts.sum() - counts[main].sum()))
+    return _(", ").join(f"{name} ({row_count(int(count))})" for name, count in parts if count)
 
 
 def settings_section(result: Result, command: str | None) -> Html:
     settings, fit, features = result.settings, result.fit, result.features
     assert settings.method is not None
     method = METHODS[settings.method]
-    columns = counted(len(features.names), "term")
-    if not features.of_terms:
-        more = len(features.names) - _NAMED_FEATURES
-        columns = ", ".join(features.names[:_NAMED_FEATURES]) + (
-            f" and {more:,} more" if more > 0 else ""
-        )
+    width, reduced = len(features.names), result.space.components
+    terms = ngettext("{count:,} term", "{count:,} terms", width).format(count=width)
+    components = ngettext("{count:,} component", "{count:,} components", reduced)
+    s = _("{s:.6g} (chosen automatically)") if settings.s is None else "{s:.6g}"
+    rows = _("{count:,} clustered, of {total:,} in the file")
     chosen = {name: getattr(settings, name) for name in (method.dial, *method.options) if name}
     options = [
         f"{name.replace('_', ' ')}: {('no', 'yes')[value] if isinstance(value, bool) else value}"
@@ -90,23 +91,17 @@ def settings_section(result: Result, command: str | None) -> Html:
         if value is not None and name != "s"
     ]
     facts = [
-        ("Method", method.title),
-        (
-            "Width s",
-            fit.s and f"{fit.s:.6g}" + (" (chosen automatically)" if settings.s is None else ""),
-        ),
-        ("Options", ", ".join(options)),
-        (
-            "Rows",
-            f"{int(result.sizes.sum()):,} clustered, of {result.table.row_count:,} in the file",
-        ),
-        ("Features", columns),
-        ("Scaling", not features.of_terms and features.scale),
-        ("Reduced to", result.space.components and counted(result.space.components, "component")),
-        (fit.criterion_name, f"{fit.criterion:,.8g}"),
-        ("Iterations", fit.iterations and f"{fit.iterations:,}"),
-        ("Status", certainty(result)),
-        ("Notes", [tag("div", str(each)) for each in result.notes]),
+        (_("Method"), _(method.title)),
+        (_("Width s"), fit.s and s.format(s=fit.s)),
+        (_("Options"), _(", ").join(options)),
+        (_("Rows"), rows.format(count=result.sizes.sum(), total=result.table.row_count)),
+        (_("Features"), terms if features.of_terms else listed(features.names, _NAMED_FEATURES)),
+        (_("Scaling"), not features.of_terms and features.scale),
+        (_("Reduced to"), reduced and components.format(count=reduced)),
+        (_(fit.criterion_name), f"{fit.criterion:,.8g}"),
+        (_("Iterations"), fit.iterations and f"{fit.iterations:,}"),
+        (_("Status"), certainty(result)),
+        (_("Notes"), [tag("div", text) for text in result.notes]),
     ]
-    again = command and [tag("h3", "To get these clusters again"), tag("pre", command)]
-    return join([tag("h2", "Settings"), pairs("facts", facts), again])
+    again = command and [tag("h3", _("To get these clusters again")), tag("pre", command)]
+    return join([tag("h2", _("Settings")), pairs("facts", facts), again])

@@ -8,6 +8,7 @@ import numpy as np
 from explorer.analysis.explain.detail import Histogram
 from explorer.analysis.result import Result
 from explorer.arrays import Floats
+from explorer.language import _, ngettext
 from explorer.numerals import plain_number
 from explorer.outputs.markup import Html, join, tag
 from explorer.palette import UNASSIGNED, colour
@@ -38,12 +39,12 @@ def size_bar(result: Result) -> Html:
         for cluster, size in enumerate(result.sizes[:_BAR_CLUSTERS])
     ]
     if others := int(result.sizes[_BAR_CLUSTERS:].sum()):
-        parts.append((others, UNASSIGNED, "Smaller clusters"))
+        parts.append((others, UNASSIGNED, _("Smaller clusters")))
     spans = (
         tag("span", style=f"flex:{size};background:{fill}", title=f"{title}: {size:,}")
         for size, fill, title in parts
     )
-    return tag("div.sizes", spans, role="img", aria_label="The clusters' sizes")
+    return tag("div.sizes", spans, role="img", aria_label=_("The clusters' sizes"))
 
 
 def pairs(kind: str, entries: Iterable[tuple[str, object]]) -> Html:
@@ -54,6 +55,10 @@ def pairs(kind: str, entries: Iterable[tuple[str, object]]) -> Html:
 
 def note(*sentences: str) -> Html | None:
     return tag("p.note", " ".join(filter(None, sentences))) if any(sentences) else None
+
+
+def row_count(count: int) -> str:
+    return ngettext("{count:,} row", "{count:,} rows", count).format(count=count)
 
 
 def score(value: float) -> str:
@@ -78,7 +83,7 @@ def histogram(shown: Histogram, fill: str) -> Html:
         viewBox=f"0 0 {len(shown.inside)} 100",
         preserveAspectRatio="none",
         role="img",
-        aria_label=f"{shown.name}, in this cluster and in the rest",
+        aria_label=_("{name}, in this cluster and in the rest").format(name=shown.name),
     )
     ends = tag(
         "div.ends", tag("span", plain_number(low, high)), tag("span", plain_number(high, low))

@@ -1,6 +1,9 @@
+from gettext import NullTranslations
+
 import numpy as np
 import pytest
 
+from explorer import language
 from explorer.analysis.explain import profiles as module
 from explorer.analysis.explain.detail import detail
 from explorer.analysis.explain.profiles import profiles
@@ -36,7 +39,7 @@ def test_a_category_is_told_as_a_share(tmp_path):
     settings = FeatureSettings(roles=(("region", Role.FEATURE),))
     result = labelled(shoppers(tmp_path), np.repeat([0, 1], [29, 30]), features=settings)
     sentence = profiles(result).clusters[0].sentence
-    assert "north (100% vs 0%" in sentence and "south" not in sentence
+    assert "100% region = north (vs 0%" in sentence and "south" not in sentence
 
 
 def test_one_cluster_and_one_row(tmp_path):
@@ -109,3 +112,33 @@ def test_numbers_have_the_digits_that_matter(value, beside, text):
 
 def test_percentages_keep_none_and_all_exact():
     assert list(map(percent, [0, 0.001, 0.999, 1])) == ["0%", "under 1%", "over 99%", "100%"]
+
+
+def women(folder):
+    female = np.repeat([1, 0, 1, 0], [23, 2, 23, 27])
+    return labelled(table_of(folder / "t.csv", {"female": female}), np.repeat([1, 0], [25, 50]))
+
+
+def test_zeros_and_ones_are_told_as_shares(tmp_path):
+    found = profiles(women(tmp_path))
+    smaller = found.clusters[1]
+    assert smaller.sentence == "25 rows (33%) with 92% female (vs 46% for the rest)."
+    assert (smaller.features[0].figures, found.heat_text(1, 0)) == ("92% vs 46%", "92%")
+
+
+def test_a_translation_can_put_a_profile_in_its_own_order(tmp_path, monkeypatch):
+    words = {
+        "{inside} {name} (vs {rest} for the rest)": "{name}が{inside}（他は{rest}）",
+        "{count:,} row ({share}) with {traits}.": "{traits}の{count:,}行。",
+    }
+
+    class Japanese(NullTranslations):
+        def gettext(self, text):
+            return words.get(text, text)
+
+        def ngettext(self, singular, plural, count):
+            return words[singular]
+
+    result = women(tmp_path)
+    monkeypatch.setattr(language, "_catalogue", Japanese())
+    assert profiles(result).clusters[1].sentence == "femaleが92%（他は46%）の25行。"

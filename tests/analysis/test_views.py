@@ -70,3 +70,12 @@ def test_every_view_takes_odd_shapes(tmp_path, kind, shape, clusters):
     table = table_of(tmp_path / "t.csv", {f"v{j}": column for j, column in enumerate(values.T)})
     result = labelled(table, np.arange(shape[0]) % clusters)
     assert len(np.unique(view(result, kind, (0, shape[1] - 1)).xy[:, 0])) == shape[0]
+
+
+def test_an_axis_through_components_gives_its_share_of_all_the_variance(tmp_path):
+    values = np.random.default_rng(0).normal(size=(200, 12)) * np.linspace(2, 1, 12)
+    table = table_of(tmp_path / "t.csv", {f"v{j}": column for j, column in enumerate(values.T)})
+    features = labelled(table, np.zeros(200)).features
+    shown = project(features, build_space(features, "euclidean", 3), "pca")
+    share = shown.xy[:, 0].var() / features.matrix.var(axis=0).sum()
+    assert shown.axis_titles[0] == f"PC 1 ({share:.0%} of variance)"

@@ -7,6 +7,7 @@ import polars as pl
 
 from explorer.analysis.result import Result
 from explorer.arrays import Ints
+from explorer.language import _
 from explorer.monitor import checkpoint
 
 # What the rows can be ordered by, besides a column's index.
@@ -48,6 +49,6 @@ def _holding(result: Result, query: str) -> np.ndarray:
     caseless = query.lower() == query.upper()
     pattern = query if caseless else "(?i)" + pl.escape_regex(query)
     for index, cells in enumerate(result.table.cells.iter_columns()):
-        checkpoint("Searching", index / result.table.cells.width)
+        checkpoint(_("Searching"), index / result.table.cells.width)
         found |= cells.str.contains(pattern, literal=caseless).fill_null(False).to_numpy()
     return found

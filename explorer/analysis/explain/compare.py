@@ -8,6 +8,7 @@ import numpy as np
 from explorer.analysis.result import Result
 from explorer.arrays import Ints
 from explorer.core.scores import Overlaps, overlaps
+from explorer.language import _
 
 CROSS_TABLE_SIDE = 200
 _IDENTITY_SAMPLE = 16_384
@@ -63,7 +64,8 @@ def cross_table(
     def titles(count: int, title: Callable[[int], str]) -> tuple[str, ...]:
         if count <= CROSS_TABLE_SIDE + 1:
             return tuple(map(title, range(count)))
-        return (*map(title, range(CROSS_TABLE_SIDE)), f"{count - CROSS_TABLE_SIDE:,} others")
+        others = _("{count:,} others").format(count=count - CROSS_TABLE_SIDE)
+        return (*map(title, range(CROSS_TABLE_SIDE)), others)
 
     down = titles(len(cells.first_sizes), row_title)
     across = titles(len(cells.second_sizes), column_title)

@@ -14,6 +14,7 @@ from explorer.data.options import Role
 from explorer.data.roles import categories, roles_of, row_names
 from explorer.data.table import Column, Kind
 from explorer.far_values import fences
+from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.numerals import percent, plain_number
 
@@ -85,13 +86,14 @@ class Details:
         others = np.flatnonzero((labels != cluster) & (labels >= 0))
         inside, rest = (part[sample_rows(len(part), DETAIL_ROWS)] for part in (members, others))
         sampled = len(inside) + len(rest) < len(members) + len(others)
+        note = _("Drawn from a sample of {count:,} rows.")
         leading = [feature.feature for feature in profile.features[:_HISTOGRAMS]]
         return ClusterDetail(
             tuple(self._histogram(feature, inside, rest) for feature in leading),
             tuple(self._row(point, leading) for point in self._typical(cluster, inside)),
             self._make_up(inside, rest),
             sampled,
-            f"Drawn from a sample of {len(inside) + len(rest):,} rows." if sampled else "",
+            note.format(count=len(inside) + len(rest)) if sampled else "",
         )
 
     def _histogram(self, feature: int, inside: Ints, rest: Ints) -> Histogram:
@@ -154,7 +156,7 @@ class Details:
             # Ids and row numbers were never features by default, and their mean says nothing.
             elif column.numbers is not None and column.role == Role.FEATURE:
                 found.append(_amounts(column.name, column.numbers[inside], column.numbers[rest]))
-        return tuple(entry for _, entry in sorted(filter(None, found), key=lambda f: -f[0]))
+        return tuple(pair[1] for pair in sorted(filter(None, found), key=lambda pair: -pair[0]))
 
     def _coded(self, column: Column) -> tuple[Ints, list[str]] | None:
         """The column as categories, if that is what it holds."""
@@ -187,10 +189,13 @@ def _shares(column: str, inside: Ints, rest: Ints, names: list[str]) -> tuple[fl
     common = [code for code in np.argsort(-own, kind="stable")[:6] if own[code]]
     shares = tuple(Share(names[code], float(here[code]), float(there[code])) for code in common)
     told = [shares[0], *(share for share in shares[1:3] if share.inside >= 0.02)]
-    parts = [f"{share.value}: {percent(share.inside)}" for share in told]
-    for place in range(len(parts) if other.any() else 0):
-        parts[place] += f" ({percent(shares[place].rest)}{'' if place else ' in the rest'})"
-    text = ", ".join(parts)
+    forms = [_("{value}: {inside} ({rest} in the rest)"), *[_("{value}: {inside} ({rest})")] * 2]
+    text = _(", ").join(
+        (form if other.any() else _("{value}: {inside}")).format(
+            value=share.value, inside=percent(share.inside), rest=percent(share.rest)
+        )
+        for form, share in zip(forms, told, strict=False)
+    )
     return float(np.nan_to_num(np.abs(here - there).max())), MakeUp(column, text, shares)
 
 
@@ -200,7 +205,8 @@ def _amounts(column: str, inside: Floats, rest: Floats) -> tuple[float, MakeUp] 
         return None
     here = float(np.median(inside))
     if not len(rest):
-        return 0.0, MakeUp(column, f"median {plain_number(here)}")
+        return 0.0, MakeUp(column, _("median {inside}").format(inside=plain_number(here)))
     there = float(np.median(rest))
-    text = f"median {plain_number(here, there)} ({plain_number(there, here)} in the rest)"
+    figures = {"inside": plain_number(here, there), "rest": plain_number(there, here)}
+    text = _("median {inside} ({rest} in the rest)").format(**figures)
     return abs(float(np.mean(rest < here) - np.mean(rest > here))), MakeUp(column, text)

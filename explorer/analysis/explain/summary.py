@@ -6,8 +6,8 @@ from typing import Any
 
 from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
+from explorer.language import Nn_, _, ngettext
 from explorer.numerals import short_exponent
-from explorer.wording import counted
 
 
 def _width(s: float | None, digits: int) -> str:
@@ -20,39 +20,47 @@ def gap_text(gap: float) -> str:
     return short_exponent(f"{float(bound):.0e}")
 
 
+def is_certified(result: Result) -> bool:
+    gap, allowed = result.fit.gap, min(max(result.settings.tol, 1e-6), 1e-3)
+    return gap is not None and not result.fit.preview and gap <= allowed
+
+
 def certainty(result: Result) -> str:
     """How far a convex answer can be trusted."""
     fit = result.fit
     if fit.gap is None:
         return ""
     if fit.preview:
-        return "preview on representative rows"
-    if fit.gap <= min(max(result.settings.tol, 1e-6), 1e-3):
-        return f"certified optimal to {gap_text(fit.gap)}"
-    return f"not converged: gap {fit.gap:.1e}".replace("e-0", "e-")
+        return _("preview on representative rows")
+    if is_certified(result):
+        return _("certified optimal to {gap}").format(gap=gap_text(fit.gap))
+    return _("not converged: gap {gap}").format(gap=short_exponent(f"{fit.gap:.1e}"))
+
+
+def _clusters(count: int) -> str:
+    return ngettext("{count:,} cluster", "{count:,} clusters", count).format(count=count)
 
 
 def headline(result: Result) -> str:
-    fit = result.fit
-    parts = [counted(result.cluster_count, "cluster")]
+    fit, within = result.fit, result.settings.within
+    parts = [_clusters(result.cluster_count)]
+
+    def tell(forms: tuple[str, str], count: int) -> None:
+        if count:
+            parts.append(ngettext(*forms, count).format(count=count))
+
     if fit.exemplars is not None:
-        parts += [
-            counted(len(fit.exemplars), "exemplar"),
-            f"s = {_width(fit.s, 4)}",
-            certainty(result),
-        ]
+        tell(Nn_("{count:,} exemplar", "{count:,} exemplars"), len(fit.exemplars))
+        parts += [f"s = {_width(fit.s, 4)}", certainty(result)]
     elif math.isfinite(fit.criterion):
-        parts.append(f"{fit.criterion_name} = {fit.criterion:,.6g}")
-    if result.space.components:
-        parts.append(f"on {counted(result.space.components, 'component')}")
-    if fit.outliers is not None and (strays := int(fit.outliers.sum())):
-        parts.append(counted(strays, "outlier"))
-    within = result.settings.within
-    offered = len(within.rows) if within else result.table.row_count
-    if skipped := offered - len(result.features.rows):
-        parts.append(f"{counted(skipped, 'row')} skipped")
-    if unassigned := len(fit.labels) - int(result.sizes.sum()):
-        parts.append(f"{counted(unassigned, 'row')} in no cluster")
+        parts.append(f"{_(fit.criterion_name)} = {fit.criterion:,.6g}")
+    tell(Nn_("on {count:,} component", "on {count:,} components"), result.space.components)
+    if fit.outliers is not None:
+        tell(Nn_("{count:,} outlier", "{count:,} outliers"), int(fit.outliers.sum()))
+    skipped = (len(within.rows) if within else result.table.row_count) - len(fit.labels)
+    tell(Nn_("{count:,} row skipped", "{count:,} rows skipped"), skipped)
+    unassigned = len(fit.labels) - int(result.sizes.sum())
+    tell(Nn_("{count:,} row in no cluster", "{count:,} rows in no cluster"), unassigned)
     return " · ".join(parts)
 
 
@@ -60,8 +68,8 @@ def run_title(result: Result) -> str:
     """A short name that tells runs apart."""
     assert result.settings.method is not None
     width = f", s = {_width(result.fit.s, 3)}" if result.fit.s is not None else ""
-    method = METHODS[result.settings.method].title
-    return f"{method}{width}: {counted(result.cluster_count, 'cluster')}"
+    method = _(METHODS[result.settings.method].title)
+    return f"{method}{width}: {_clusters(result.cluster_count)}"
 
 
 def as_json(result: Result) -> dict[str, Any]:
@@ -78,7 +86,7 @@ def as_json(result: Result) -> dict[str, Any]:
         "criterion": float(fit.criterion) if math.isfinite(fit.criterion) else None,
         "criterion_name": fit.criterion_name,
         "iterations": int(fit.iterations),
-        "notes": list(map(str, result.notes)),
+        "notes": list(result.notes),
     }
     if fit.s is not None and fit.gap is not None and fit.exemplars is not None:
         summary |= {"s": float(fit.s), "gap": float(fit.gap), "exemplars": len(fit.exemplars)}

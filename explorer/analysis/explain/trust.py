@@ -13,11 +13,13 @@ from explorer.core.groups import sample_rows
 from explorer.core.scores import overlaps
 from explorer.core.silhouette import silhouette_values
 from explorer.data.roles import known_classes
+from explorer.language import _
 from explorer.monitor import checkpoint
 
 RESAMPLES = 10
 RESAMPLE_SHARE = 0.8
 RESAMPLE_ROWS = 20_000
+STABLE = 0.75  # the Jaccard index from which a cluster counts as stable
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ class Stability:
 def silhouettes(result: Result) -> Silhouettes:
     count, metric = result.cluster_count, result.space.metric
     if count < 2:
-        none, note = np.empty(0, np.intp), "Silhouettes need two or more clusters."
+        none, note = np.empty(0, np.intp), _("Silhouettes need two or more clusters.")
         means = np.full(count, np.nan)
         return Silhouettes(np.nan, means, none, none, np.empty(0), metric, False, note)
     points, values = silhouette_values(result.space.points, result.fit.labels, metric)
@@ -71,7 +73,8 @@ def silhouettes(result: Result) -> Silhouettes:
     order = np.argsort(4.0 * labels - values)
     total = int(result.sizes.sum())
     sampled = len(points) < total
-    note = f"Estimated from a sample of {len(points):,} of the {total:,} rows." if sampled else ""
+    note = _("Estimated from a sample of {count:,} of the {total:,} rows.") if sampled else ""
+    note = note.format(count=len(points), total=total)
     mean = _by_size(means, result.sizes)
     return Silhouettes(
         mean, means, points[order], labels[order], values[order], metric, sampled, note
@@ -106,7 +109,8 @@ def stability(result: Result, refit: Callable[[Matrix], Ints]) -> Stability:
     rows = min(share, RESAMPLE_ROWS)
     jaccards, indices = np.empty((RESAMPLES, count)), []
     for resample in range(RESAMPLES):
-        checkpoint(f"Clustering resample {resample + 1} of {RESAMPLES}", resample / RESAMPLES)
+        activity = _("Clustering resample {number} of {count}")
+        checkpoint(activity.format(number=resample + 1, count=RESAMPLES), resample / RESAMPLES)
         chosen = sample_rows(len(labels), rows, seed=resample + 1)
         again = refit(result.space.points[chosen])
         # Rows that turn to noise form a last group, which dilutes their cluster and matches none.
@@ -122,15 +126,17 @@ def stability(result: Result, refit: Callable[[Matrix], Ints]) -> Stability:
         ari=float(np.mean(indices)),
         rows=rows,
         sampled=rows < share,
-        note=f"Clustered again {RESAMPLES} times, each on a random {rows:,} of the "
-        f"{len(labels):,} rows. A cluster that always comes back whole scores 1.",
+        note=_(
+            "Clustered again {times} times, each on a random {count:,} of the {total:,} rows. "
+            "A cluster that always comes back whole scores 1."
+        ).format(times=RESAMPLES, count=rows, total=len(labels)),
     )
 
 
 def _verdict(jaccard: float) -> str:
     if np.isnan(jaccard):
-        return "not measured"
-    return "stable" if jaccard >= 0.75 else "doubtful" if jaccard >= 0.6 else "unstable"
+        return _("not measured")
+    return _("stable") if jaccard >= STABLE else _("doubtful") if jaccard >= 0.6 else _("unstable")
 
 
 def _by_size(values: Floats, sizes: Ints) -> float:

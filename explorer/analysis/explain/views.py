@@ -12,6 +12,7 @@ from explorer.core.groups import sample_clusters, sample_rows
 from explorer.core.projections import EXACT_SIDE, Axes, principal_axes, separating_axes
 from explorer.data.features.encoded import Features
 from explorer.data.table import Table
+from explorer.language import _
 from explorer.monitor import checkpoint
 
 _LOADINGS = 5
@@ -50,21 +51,25 @@ def project(
         return _embedding(space)
     if kind == "separation" and labels is not None and labels.max() > 0:
         return _separation(features, space, labels)
-    note = "There are no clusters to separate, so these are the main axes." if kind != "pca" else ""
-    return _principal(features, space, note)
+    if kind == "pca":
+        return _principal(features, space, [])
+    note = _("There are no clusters to separate, so these are the main axes.")
+    return _principal(features, space, [note])
 
 
-def _principal(features: Features, space: Space, note: str) -> Projection:
+def _principal(features: Features, space: Space, notes: list[str]) -> Projection:
     axes = principal_axes(space.points, 2)
-    notes = [note] if note else []
     if axes.sampled:
-        notes.append("The axes were fitted on a sample of the rows.")
-    if space.components:
-        notes.append(f"Shares are of the variance in the {space.components} components clustered.")
-    name = "PC" if isinstance(space.points, np.ndarray) else "SVD"
+        notes.append(_("The axes were fitted on a sample of the rows."))
+    shares, title = axes.explained, _("{name} {axis} ({share} of variance)")
+    if space.axes and features.of_terms:
+        title = "{name} {axis}"  # Reduced documents were rescaled, so no share is of the terms'.
+    elif space.axes:
+        shares = shares * space.axes.explained.sum()  # of all the features, not of the components
+    name = _("PC") if isinstance(space.points, np.ndarray) else _("SVD")
     titles = [
-        f"{name} {axis + 1} ({share:.{0 if share >= 0.1 else 1}%} of variance)"
-        for axis, share in enumerate(axes.explained)
+        title.format(name=name, axis=axis, share=f"{share:.{0 if share >= 0.1 else 1}%}")
+        for axis, share in enumerate(shares, 1)
     ]
     round_kernel = space.metric == "euclidean" and len(titles) == 2
     return _linear(features, space, axes, titles, (1.0, 1.0) if round_kernel else None, notes)
@@ -83,14 +88,14 @@ def _separation(features: Features, space: Space, labels: Ints) -> Projection:
     else:
         axes = separating_axes(sample, labels[chosen])
     titles = [
-        f"Separating axis {axis + 1} ({share:.0%} of the separation)"
+        _("Separating axis {axis} ({share:.0%} of the separation)").format(axis=axis, share=share)
         if share > 0
-        else "Widest remaining direction"
-        for axis, share in enumerate(axes.explained)
+        else _("Widest remaining direction")
+        for axis, share in enumerate(axes.explained, 1)
     ]
     sampled = len(chosen) < np.count_nonzero(labels >= 0)
-    notes = [f"The axes were fitted on a sample of {len(chosen):,} rows."] if sampled else []
-    return _linear(features, space, axes, titles, None, notes)
+    note = _("The axes were fitted on a sample of {count:,} rows.").format(count=len(chosen))
+    return _linear(features, space, axes, titles, None, [note] if sampled else [])
 
 
 def _linear(
@@ -146,7 +151,7 @@ def _two_columns(
         shift = f" {'−' if origin > 0 else '+'} {abs(origin):,.0f}" if origin else ""
         titles.append(features.names[feature] + shift)
         slopes.append(slope)
-    note = "Missing cells are drawn at their imputed value." if imputed else ""
+    note = _("Missing cells are drawn at their imputed value.") if imputed else ""
     if len(features.names) == 1:
         return _strip(xy[:, 0], titles[0])
     across, up = slopes
@@ -169,13 +174,14 @@ def _strip(values: Floats, title: str) -> Projection:
     heights = np.random.default_rng(0).random(len(values), np.float32) - np.float32(0.5)
     xy = np.column_stack([values.astype(np.float32), heights * np.float32(np.ptp(values) / 2)])
     return Projection(
-        xy, (title, "Random spread"), note="There is one column; height means nothing."
+        xy, (title, _("Random spread")), note=_("There is one column; height means nothing.")
     )
 
 
 def _embedding(space: Space) -> Projection:
     xy, fitted = embed(space.points)
-    note = "Neighbours stay close; sizes and distances between groups mean little."
+    notes = [_("Neighbours stay close; sizes and distances between groups mean little.")]
     if fitted < len(xy):
-        note += f" Fitted on a sample of {fitted:,} rows, with the rest placed by their neighbours."
-    return Projection(xy, ("t-SNE 1", "t-SNE 2"), note=note)
+        note = _("Fitted on a sample of {count:,} rows, with the rest placed by their neighbours.")
+        notes.append(note.format(count=fitted))
+    return Projection(xy, ("t-SNE 1", "t-SNE 2"), note=" ".join(notes))

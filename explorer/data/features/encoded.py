@@ -46,5 +46,3 @@ class Features:
     def of_terms(self) -> bool:
         """Each feature is the weight of a term in a document."""
         return self.encoder.of_terms
-
-    documents = of_terms
