@@ -172,6 +172,9 @@ def _serve(module_name: str) -> None:
     """The child's side."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What libraries print must not mix with the replies.
+    # On Windows a DLL that looks at standard input as it loads waits for any read of it to end.
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     warnings.simplefilter("ignore")
     jobs: SimpleQueue[tuple[str, tuple[Any, ...]]] = SimpleQueue()
     cancelled, interruptible = Event(), False
@@ -194,7 +197,7 @@ def _serve(module_name: str) -> None:
     def listen() -> None:
         try:
             while True:
-                request = pickle.load(sys.stdin.buffer)
+                request = pickle.load(requests)
                 if request == _CANCEL:
                     cancelled.set()
                     _thread.interrupt_main()
@@ -206,7 +209,6 @@ def _serve(module_name: str) -> None:
             os._exit(0)
 
     signal.signal(signal.SIGINT, interrupt)
-    # Before listening: on Windows, loading a DLL waits for any read of standard input to end.
     try:
         module = import_module(module_name)
     except ImportError as error:

@@ -1,6 +1,7 @@
 """What test_isolated.py runs in a child process."""
 
 import os
+import stat
 import time
 from contextlib import suppress
 
@@ -33,3 +34,7 @@ def stick():
         checkpoint("Working", 0.5)
         sum(range(10**12))
     sum(range(10**12))
+
+
+def read_standard_input():
+    return not stat.S_ISFIFO(os.fstat(0).st_mode) and os.read(0, 1)

@@ -91,3 +91,8 @@ def test_a_busy_child_ends_when_its_parent_is_gone(jobs, children):
 def test_the_front_of_the_second_opinions_does_not_import_scikit_learn():
     code = "import sys, explorer.core.embedding; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=HERE.parent.parent)
+
+
+def test_a_library_finds_standard_input_empty(jobs):
+    """On Windows, one that looked at the pipe of requests as it loaded would hang."""
+    assert jobs.call("read_standard_input") == b""
