@@ -58,19 +58,9 @@ def set_up(extra: str) -> None:
     stamp.write_bytes(wanted)
 
 
-def drop_stale_kernels() -> None:
-    """Numba's cache misses an edit, or a pull, that changes only what a cached loop calls."""
-    core = ROOT / "explorer" / "core"
-    edited = max(source.stat().st_mtime for source in core.rglob("*.py"))
-    for index in core.rglob("*.nbi"):
-        if index.stat().st_mtime < edited:
-            index.unlink()
-
-
 def main(words: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Cluster Explorer needs Python 3.11 or later.")
-    drop_stale_kernels()
     if words[:1] == ["test"]:
         set_up("test")
         return subprocess.call([PROGRAMS / "python", "-m", "pytest", *words[1:]], cwd=ROOT)

@@ -28,7 +28,7 @@ def checked(
         if not (low <= values.min().item() and values.max().item() <= high):
             raise ValueError(f"a value that is not between {low:g} and {high:g}")
     # Numba compiles a kernel once more for read-only arrays.
-    return np.require(values, dtype, "CAWE")
+    return np.require(values, dtype, ("C", "A", "W", "E"))
 
 
 def checked_csr(values: Any, columns: Any, bounds: Any, shape: Any) -> Matrix:

@@ -15,6 +15,11 @@ def cluster_sizes(labels: Ints, count: int = 0) -> Ints:
     return np.bincount(labels + 1, minlength=count + 1)[1:]
 
 
+def totals(groups: Ints, weights: Floats, count: int = 0) -> Floats:
+    """The weight in each group. NumPy's own types say that these are whole numbers."""
+    return np.asarray(np.bincount(groups, weights, count), float)
+
+
 def by_falling_size(sizes: Ints, ties: Ints | None = None) -> tuple[Ints, Ints]:
     """The filled clusters from the largest down, and the new number for each label.
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
+from explorer.compiling import kernel
 from explorer.core.checks import checked, checked_csr
-from explorer.core.compiling import kernel
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 

@@ -1,6 +1,6 @@
 """The models of the second opinions. Their coordinates are taken from `origin`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Centres(Model):
     def from_arrays(cls, arrays: Arrays) -> "Centres":
         marks = {"precisions": Gaussians, "strengths": DenseRegions, "points": Neighbours}
         kind = next((kind for name, kind in marks.items() if name in arrays), Centres)
-        return super(Centres, kind).from_arrays(arrays)
+        return kind(**{field.name: arrays[field.name] for field in fields(kind)})
 
     def assign(self, points: Floats) -> tuple[Ints, Floats]:
         return self._place(checked(points, float, (None, len(self.origin))) - self.origin)

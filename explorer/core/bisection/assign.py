@@ -6,12 +6,12 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
+from explorer.compiling import kernel
 from explorer.core.bisection.lanes import LANES, column_at, item, like, load
 from explorer.core.bisection.moves import LOWEST, new_table, offsets, products
 from explorer.core.bisection.prepare import recentred
 from explorer.core.bisection.rows import spans
 from explorer.core.checks import checked, checked_csr
-from explorer.core.compiling import kernel
 from explorer.core.distances import border_membership
 from explorer.core.matrices import as_rows, column_counts, flat, row_squares, unit_rows
 from explorer.core.model import FINITE, Arrays, Model

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.compiling import kernel
 from explorer.core.bisection.lanes import LANES, column_at, item, larger, largest, like, load, where
 from explorer.core.bisection.moves import LOWEST, Goal, goal_of, new_table, offsets, products, worth
 from explorer.core.bisection.rows import Rows, spans
-from explorer.core.compiling import kernel
 from explorer.core.criteria import H1, direction, fraction, value
 from explorer.core.matrices import row_squares
 from explorer.core.simd import store

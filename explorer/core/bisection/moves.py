@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from explorer.arrays import Floats
+from explorer.compiling import inlined
 from explorer.core.bisection.lanes import LANES, column_at, item, larger, like, load
-from explorer.core.compiling import inlined
 from explorer.core.criteria import E1, H1, LEAST_SQUARE, direction, share, value
 
 # The criterion's code, its direction and its present value.

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from explorer.arrays import Floats, Ints, Matrix
+from explorer.compiling import kernel
 from explorer.core.bisection.lanes import column_at, item
 from explorer.core.bisection.moves import dot
-from explorer.core.compiling import kernel
 from explorer.core.matrices import flat
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map

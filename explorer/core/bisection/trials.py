@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from explorer.arrays import Floats, Ints
+from explorer.compiling import inlined, kernel
 from explorer.core.bisection.lanes import LANES, column_at, item, like, load, where
 from explorer.core.bisection.moves import LOWEST, Goal, dot, new_table, products, term, worth
 from explorer.core.bisection.rows import SPAN_VALUES, Rows
-from explorer.core.compiling import inlined, kernel
 from explorer.core.criteria import E1, H1
 from explorer.core.simd import store
 

@@ -10,11 +10,11 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.core.checks import checked
 from explorer.core.convex import representatives
-from explorer.core.convex.common import totals
 from explorer.core.convex.kernel_sums.kdtree import NARROW, Tree
 from explorer.core.convex.solver.em import iterate_em
 from explorer.core.convex.solver.newton import Newton
 from explorer.core.convex.solver.step import ConvexStep, Iterate
+from explorer.core.groups import totals
 from explorer.errors import InputError
 from explorer.monitor import checkpoint, finish
 from explorer.parallel import blocks, parallel_map

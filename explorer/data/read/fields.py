@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from explorer.arrays import Floats, Ints
+from explorer.compiling import kernel
 from explorer.errors import InputError
 from explorer.parallel import parallel_map
 
@@ -101,7 +102,7 @@ def map_blocks(read: Callable[[Fields], R], data: bytes, start: int, *, tabbed: 
     return results
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _split(
     block: Ints, tabbed: bool, starts: Ints, stops: Ints, numbers: Floats, bounds: Ints
 ) -> int:
@@ -199,7 +200,7 @@ class Vocabulary:
         return codes, firsts[:new]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _intern(hashes: Ints, known: Ints, slots: Ints, count: int, codes: Ints, firsts: Ints) -> int:
     new, mask = 0, len(slots) - 1
     for place in range(len(hashes)):
@@ -214,7 +215,7 @@ def _intern(hashes: Ints, known: Ints, slots: Ints, count: int, codes: Ints, fir
     return new
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def hash_fields(data: Ints, starts: Ints, stops: Ints, hashes: Ints) -> None:
     """FNV-1a of each field. Among a million keys, two collide once in 30 million files."""
     for field in range(len(starts)):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numba import njit
 
 from explorer.arrays import Floats, Ints, Matrix
+from explorer.compiling import kernel
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind, Table, Terms
 from explorer.monitor import checkpoint
@@ -43,7 +43,7 @@ def compact(values: Floats) -> Floats:
     return values.astype(np.float32 if counts else np.float64)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _append(
     sizes: Ints,
     given_columns: Ints,

@@ -1,12 +1,12 @@
 """Points to pixels, quickly enough to draw a million on every frame."""
 
 import numpy as np
-from numba import njit
 
 from explorer.arrays import Bools, Floats, Ints
+from explorer.compiling import kernel
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _bin(xy: Floats, affine: Floats, chosen: Bools, wanted: bool, owners: Ints) -> None:
     height, width = owners.shape
     x_scale, x_shift, y_scale, y_shift = affine[0], affine[1], affine[2], affine[3]
@@ -17,7 +17,7 @@ def _bin(xy: Floats, affine: Floats, chosen: Bools, wanted: bool, owners: Ints) 
             owners[np.uint32(y), np.uint32(x)] = point
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _stamp(owners: Ints, codes: Ints, colours: Ints, disc: Ints, image: Ints) -> None:
     """Blend a disc over each owned pixel. `image` has a border of the disc's radius."""
     for y in range(owners.shape[0]):

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled
+from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.direct import SLAB_ROWS, aligned, slabs
 from explorer.core.convex.kernel_sums.exponentials import power_of_two
 from explorer.core.convex.kernel_sums.kdtree import (
@@ -77,7 +77,7 @@ class Screen:
         return sums * (1 + EPSILON * min(len(shifts), SLAB_ROWS) / 2) + dropped
 
 
-@compiled
+@fastmath_kernel
 def _add_bounds(
     nodes: Nodes,
     scaled: Floats,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled, subroutine
+from explorer.compiling import fastmath_kernel, fastmath_subroutine
 from explorer.core.convex.kernel_sums.exponentials import decay
 from explorer.core.convex.kernel_sums.kdtree import (
     Nodes,
@@ -44,7 +44,7 @@ def new_lanes(tree: Tree) -> Lanes:
     return Lanes(aligned(tree.leaf_rows // WIDTH, columns, WIDTH), np.empty((2, columns)))
 
 
-@subroutine
+@fastmath_subroutine
 def fill(lanes: Lanes, points: Floats, rows: Pointer, count: int) -> int:
     """Put rows in the lanes, repeating the last to fill its vector. Gives the number of vectors."""
     columns, vectors = points.shape[1], (count + WIDTH - 1) >> SHIFT
@@ -59,7 +59,7 @@ def fill(lanes: Lanes, points: Floats, rows: Pointer, count: int) -> int:
     return vectors
 
 
-@subroutine
+@fastmath_subroutine
 def squares(vector: Pointer, point: Pointer, columns: int, reach: float) -> Any:
     """The squared distances from a point to a vector of lanes, or part of them if out of reach."""
     result = zeros(vector, WIDTH)
@@ -114,7 +114,7 @@ def kernel_sums(
     return sums
 
 
-@compiled
+@fastmath_kernel
 def _add_sums(
     nodes: Nodes,
     targets: Ints,

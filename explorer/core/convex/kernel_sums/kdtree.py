@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
-from explorer.core.convex.common import compiled, subroutine
+from explorer.compiling import fastmath_kernel, fastmath_subroutine
 from explorer.core.simd import Pointer, at
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
@@ -118,7 +118,7 @@ def cut(points: Floats, order: Ints, spans: Ints, leaf_rows: int) -> tuple[Float
     return boxes, middles
 
 
-@compiled
+@fastmath_kernel
 def _cut(
     points: Floats, order: Ints, spans: Ints, leaf_rows: int, boxes: Floats, middles: Ints
 ) -> None:
@@ -148,7 +148,7 @@ def _cut(
         at(middles, node)[0] = left
 
 
-@subroutine
+@fastmath_subroutine
 def enclose(box: Pointer, point: Pointer, columns: int, afresh: bool) -> None:
     """Widen a box to hold a point."""
     for k in range(columns):
@@ -157,7 +157,7 @@ def enclose(box: Pointer, point: Pointer, columns: int, afresh: bool) -> None:
         box[columns + k] = value if afresh | (value > high) else high
 
 
-@subroutine
+@fastmath_subroutine
 def separation(corners: Pointer, high: int, box: Pointer, columns: int) -> float:
     """The squared distance between two boxes. The first has its upper corner at index `high`."""
     total = 0.0
@@ -168,7 +168,7 @@ def separation(corners: Pointer, high: int, box: Pointer, columns: int) -> float
     return total
 
 
-@compiled
+@fastmath_kernel
 def find_near(nodes: Nodes, subset: Subset, box: Floats, reach: float, found: Ints) -> int:
     """List, in order, a subset's members within a squared distance of a box. Gives their count."""
     columns, rows, target = nodes.points.shape[1], at(subset.rows, 0), at(box, 0)

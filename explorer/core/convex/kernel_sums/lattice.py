@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled
+from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.direct import kernel_sums
 from explorer.core.convex.kernel_sums.exponentials import decay
 from explorer.core.convex.kernel_sums.kdtree import Tree, in_batches, sizes
@@ -110,7 +110,7 @@ class Grid:
         _transfer(self._tree.points[rows], values[rows], lattice, *geometry, spreading, windows)
 
 
-@compiled
+@fastmath_kernel
 def _transfer(
     points: Floats,
     values: Floats,

@@ -10,7 +10,7 @@ from threading import get_ident
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled
+from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.direct import WIDTH, Lanes, fill, new_lanes, squares
 from explorer.core.convex.kernel_sums.exponentials import decay
 from explorer.core.convex.kernel_sums.kdtree import (
@@ -150,7 +150,7 @@ def _columns(
     return Sparse(np.concatenate(([0], lengths.cumsum())), indices, values)
 
 
-@compiled
+@fastmath_kernel
 def _multiply(matrix: Sparse, first: int, vector: Floats, result: Floats) -> None:
     for j in range(len(result)):
         span = at(matrix.starts, first + j)
@@ -163,7 +163,7 @@ def _multiply(matrix: Sparse, first: int, vector: Floats, result: Floats) -> Non
         result[j] = total
 
 
-@compiled
+@fastmath_kernel
 def _scale(
     source: Sparse,
     columns: Ints,
@@ -201,7 +201,7 @@ def _scale(
             column[i] *= inverse
 
 
-@compiled
+@fastmath_kernel
 def _collect(
     nodes: Nodes,
     columns: Ints,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled
+from explorer.compiling import fastmath_kernel
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 
@@ -29,7 +29,7 @@ def _widest(places: Floats) -> int:
     return int(np.argmax(few[-1 - len(few) // 4] - few[len(few) // 4]))
 
 
-@compiled
+@fastmath_kernel
 def _join(places: Floats, turns: Ints, axis: int, radius: float, leader: Ints) -> None:
     for turn in range(len(turns)):
         own = other = turns[turn]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
-from explorer.core.convex.common import compiled, subroutine
+from explorer.compiling import fastmath_kernel, fastmath_subroutine
 from explorer.core.convex.kernel_sums.direct import aligned
 from explorer.core.convex.kernel_sums.exponentials import decay
 from explorer.core.convex.kernel_sums.kdtree import NARROW, in_batches
@@ -109,7 +109,7 @@ def _panels(matrix: Floats) -> Floats:
     return panels
 
 
-@subroutine
+@fastmath_subroutine
 def _product(
     left: Pointer, stride: int, panels: Floats, terms: Pointer, count: int, out: Pointer
 ) -> None:
@@ -129,7 +129,7 @@ def _product(
         store(out, index * WIDTH + 3 * width, d)
 
 
-@subroutine
+@fastmath_subroutine
 def _share(tile: Pointer, costs: Floats, work: _Work) -> int:
     """Fill in each site's share at a tile's points. Gives the number of live sites."""
     columns, sites, shares = costs.shape[1], work.shares.shape[1], at(work.shares, 0)
@@ -154,14 +154,14 @@ def _share(tile: Pointer, costs: Floats, work: _Work) -> int:
     return count
 
 
-@compiled
+@fastmath_kernel
 def _pull(points: Floats, costs: Floats, sites: Floats, work: _Work, sums: Floats) -> None:
     for first in range(0, len(points), TILE):
         count, stride = _share(at(points, first), costs, work), work.shares.shape[1]
         _product(at(work.shares, 0), stride, sites, at(work.live, 0), count, at(sums, first))
 
 
-@compiled
+@fastmath_kernel
 def _tally(
     points: Floats,
     costs: Floats,

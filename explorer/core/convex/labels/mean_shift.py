@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
+from explorer.compiling import fastmath_kernel, fastmath_subroutine
 from explorer.core.checks import checked
-from explorer.core.convex.common import compiled, subroutine
 from explorer.core.convex.kernel_sums.exponentials import decay
 from explorer.core.convex.kernel_sums.kdtree import Nodes, Tree, separation, sizes
 from explorer.core.convex.labels.coincident import join
@@ -157,7 +157,7 @@ def _outputs(count: int) -> tuple[Ints, Floats, Bools]:
     return np.empty(count, np.int32), np.empty(count), np.empty(count, np.bool_)
 
 
-@subroutine
+@fastmath_subroutine
 def _gather(
     point: Pointer, groups: Ints, clusters: int, found: Ints, costs: Floats, layout: _Layout
 ) -> tuple[int, float]:
@@ -201,7 +201,7 @@ def _gather(
         walking = True
 
 
-@compiled
+@fastmath_kernel
 def _vote(
     points: Floats,
     groups: Ints,
@@ -233,7 +233,7 @@ def _vote(
                 sums[groups[found[entry] * CHUNK + lane]] = 0.0
 
 
-@compiled
+@fastmath_kernel
 def _climb(
     places: Floats,
     settled: Bools,

@@ -12,8 +12,8 @@ import numpy as np
 from numba.extending import intrinsic
 
 from explorer.arrays import Floats, Ints
+from explorer.compiling import fastmath_kernel
 from explorer.core.checks import checked
-from explorer.core.convex.common import compiled
 from explorer.core.simd import any_within, load, store, total, zeros
 from explorer.parallel import blocks, parallel_map
 
@@ -112,7 +112,7 @@ def _if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return then(left, right, then, otherwise), generate
 
 
-@compiled
+@fastmath_kernel
 def _weigh(
     points: Floats,
     weights: Floats,

@@ -3,13 +3,13 @@
 import math
 
 from explorer.arrays import Floats
-from explorer.core.convex.common import subroutine
+from explorer.compiling import fastmath_subroutine
 from explorer.core.simd import Pointer, at
 
 LEAST_PIVOT = 1e-11  # rows that coincide to rounding would give zero
 
 
-@subroutine
+@fastmath_subroutine
 def solve_patch(
     system: Floats, size: int, limit: float, vectors: Floats, factor: Floats, free: Pointer
 ) -> None:

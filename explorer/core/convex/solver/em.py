@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.arrays import Floats
-from explorer.core.convex.common import compiled
+from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.exponentials import DEEPEST
 from explorer.core.convex.solver.step import Iterate
 from explorer.parallel import blocks, parallel_map
@@ -39,7 +39,7 @@ def iterate_em(points: Floats, masses: Floats, s: float) -> Iterator[Iterate]:
         weights = np.maximum(weights * gradient, LEAST_WEIGHT)
 
 
-@compiled
+@fastmath_kernel
 def _add_pulls(table: Floats, weights: Floats, masses: Floats, z: Floats, gradient: Floats) -> None:
     """Both of EM's products in one reading of the table."""
     for i in range(len(table)):

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import totals
 from explorer.core.convex.kernel_sums.bound import Screen
 from explorer.core.convex.kernel_sums.direct import kernel_sums
 from explorer.core.convex.kernel_sums.kdtree import NARROW, Subset, Tree
 from explorer.core.convex.kernel_sums.lattice import Grid
 from explorer.core.convex.kernel_sums.stored import multiply, stored_kernel
 from explorer.core.convex.solver.hessian import Sparse
+from explorer.core.groups import totals
 
 GRID_ROWS = 1000
 SCREEN_ROWS = 1500

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled, subroutine
+from explorer.compiling import fastmath_kernel, fastmath_subroutine
 from explorer.core.convex.kernel_sums.direct import WIDTH, Lanes, aligned, fill, new_lanes, squares
 from explorer.core.convex.kernel_sums.exponentials import decay
 from explorer.core.convex.kernel_sums.kdtree import (
@@ -51,7 +51,7 @@ class Hessian(NamedTuple):
     variable_at: Ints  # the variable that each index of `right` stands for, or -1
 
 
-@subroutine
+@fastmath_subroutine
 def dot(matrix: Sparse, column: int, vector: Pointer) -> float:
     result, span = 0.0, at(matrix.starts, column)
     for entry in range(span[0], span[1]):
@@ -130,7 +130,7 @@ def _assembled(members: Ints, widths: Ints, values: Floats, offsets: Ints, count
     return Hessian(Sparse(each, each.astype(np.int32), np.ones(count)), matrix, norms, each)
 
 
-@compiled
+@fastmath_kernel
 def _add_products(
     points: Floats,
     rows: Ints,
@@ -188,7 +188,7 @@ def _add_products(
             at(block, b)[a] = at(block, a)[b]
 
 
-@compiled
+@fastmath_kernel
 def _add_pieces(
     pieces: Ints, members: Ints, values: Floats, scales: Floats, sums: Floats, matrix: Sparse
 ) -> None:

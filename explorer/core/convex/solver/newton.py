@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import totals
 from explorer.core.convex.kernel_sums.kdtree import NARROW, Subset, Tree, sizes
 from explorer.core.convex.kernel_sums.stored import factored_hessian
 from explorer.core.convex.solver.gradient import Pricer
@@ -20,6 +19,7 @@ from explorer.core.convex.solver.hessian import Hessian, explicit_hessian
 from explorer.core.convex.solver.qp import minimise
 from explorer.core.convex.solver.step import Iterate
 from explorer.core.convex.solver.thinning import kept_by, thin
+from explorer.core.groups import totals
 from explorer.monitor import checkpoint
 
 # Rows in the Hessian for each kernel's volume. Near the optimum, its noise is what costs steps.

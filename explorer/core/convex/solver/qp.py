@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled, subroutine
+from explorer.compiling import fastmath_kernel, fastmath_subroutine
 from explorer.core.convex.solver.dense_qp import solve_patch
 from explorer.core.convex.solver.hessian import Hessian, Sparse, dot
 from explorer.core.simd import Pointer, at
@@ -73,14 +73,14 @@ def minimise(hessian: Hessian, weights: Floats, slopes: Floats, tolerance: float
     return state.weights / norms
 
 
-@subroutine
+@fastmath_subroutine
 def _add(matrix: Sparse, column: int, factor: float, vector: Pointer) -> None:
     span = at(matrix.starts, column)
     for entry in range(span[0], span[1] if factor else 0):
         vector[at(matrix.indices, 0)[entry]] += factor * at(matrix.values, 0)[entry]
 
 
-@compiled
+@fastmath_kernel
 def _sweep(
     left: Sparse,
     right: Sparse,

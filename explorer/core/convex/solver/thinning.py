@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.common import compiled
+from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.kdtree import Tree, in_batches, sizes
 from explorer.core.simd import at
 
@@ -37,7 +37,7 @@ def kept_by(keepers: Ints) -> Ints:
     return (keepers == np.arange(len(keepers))).nonzero()[0]
 
 
-@compiled
+@fastmath_kernel
 def _thin(
     points: Floats,
     rows: Ints,
