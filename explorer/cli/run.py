@@ -1,8 +1,8 @@
 """`cluster-explorer run`: the pipeline, from arguments to files."""
 
 import json
+import sys
 from argparse import Namespace
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,9 @@ from explorer.data.read.files import read_like, read_table
 from explorer.data.roles import choose_roles
 from explorer.data.table import Table
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.outputs.exports import EXPORTS, write_assigned, write_rows
-from explorer.outputs.guard import refuse_input
+from explorer.outputs.guard import label_files, refuse_clashes, refuse_input
 from explorer.outputs.project import Project, is_project, load_project, save_project
 
 
@@ -33,7 +34,7 @@ def run(arguments: Namespace) -> None:
     if project.current and settings == project.settings:
         result = project.current
     else:
-        wanted = any(kind == "history" for kind, _ in arguments.export)
+        wanted = any(kind == "history" for kind, _path in arguments.export)
         result = analyse(project.table, settings, whole_history=wanted)
         _check_flags(arguments, result.settings)
         result = with_names(result, project.names)
@@ -82,7 +83,7 @@ def _roles(
     roles |= choose_roles(table, columns=columns, text=arguments.text, label=arguments.label)
     words = {role_word(role): role for role in Role}
     for assignment in arguments.role:
-        name, _, word = assignment.rpartition("=")
+        name, _sign, word = assignment.rpartition("=")
         if name not in names or word not in words:
             raise InputError(
                 f"--role takes a column of the file, =, and one of {', '.join(words)}; "
@@ -106,7 +107,7 @@ def _check_flags(arguments: Namespace, settings: Settings) -> None:
 
 def _check_outputs(arguments: Namespace, table: Table) -> None:
     """Refuse before the clustering what would be refused after it."""
-    for kind, _ in arguments.export:
+    for kind, _path in arguments.export:
         if kind not in EXPORTS:
             raise InputError(f"--export takes one of {', '.join(EXPORTS)}; not {kind!r}.")
     if arguments.plot and arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -114,13 +115,18 @@ def _check_outputs(arguments: Namespace, table: Table) -> None:
     new, assigned = arguments.assign or (None, None)
     if new and not new.is_file():
         raise InputError(f"There is no file {new} to assign. Check its name and folder.")
-    paths = [arguments.report, arguments.plot, assigned, *(Path(p) for _, p in arguments.export)]
-    for path in filter(None, [*paths, None if arguments.overwrite_input else arguments.output]):
+    files = [
+        arguments.report,
+        arguments.plot,
+        assigned,
+        *(Path(p) for _kind, p in arguments.export),
+    ]
+    for path in filter(None, [*files, None if arguments.overwrite_input else arguments.output]):
         refuse_input(path, table)
-    named = Counter(p.resolve() for p in [*paths, arguments.output, arguments.save, new] if p)
-    for path, count in named.items():
-        if count > 1:
-            raise InputError(f"{path.name} is named twice, so it would be lost. Use another name.")
+    if arguments.save:
+        refuse_input(arguments.save, table, projects_too=False)
+    outputs = list(filter(None, [*files, arguments.output, arguments.save]))
+    refuse_clashes(outputs, [*label_files(arguments.file), *([new] if new else [])])
 
 
 def _write(arguments: Namespace, project: Project, result: Result) -> None:
@@ -131,6 +137,8 @@ def _write(arguments: Namespace, project: Project, result: Result) -> None:
     if arguments.assign:
         table = read_like(arguments.assign[0], result.table)
         write_assigned(result, table, *assign_rows(result, table), arguments.assign[1])
+        for note in table.notes:  # beside the summary, which is of the clustered file
+            print(_("Note: {name}: {note}").format(name=table.name, note=note), file=sys.stderr)
     if arguments.save:
         save_project(project, arguments.save)
     if arguments.plot or arguments.report:

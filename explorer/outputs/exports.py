@@ -16,6 +16,7 @@ from explorer.data.features.encoded import Features
 from explorer.data.table import Table
 from explorer.data.write.tables import safe_file_name, with_results, write_csv, write_xlsx
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.outputs import document_files
 from explorer.outputs.folder import write_folder
@@ -44,7 +45,7 @@ def write_rows(
     if not overwrite_input:
         refuse_input(path, result.table)
     if only is not None:
-        _write_frame(Path(path), _rows(result)[np.sort(only)])
+        _write_frame(Path(path), _rows(result)[np.sort(only)], result.table)
     elif _is_workbook(path):
         _write_workbook(result, Path(path))
     else:
@@ -66,7 +67,7 @@ def write_assigned(
         document_files.write_ranked(result, table, features, path)
     else:
         _write_frame(
-            path, with_results(table, placed_rows(result, features, labels, membership, {}))
+            path, with_results(table, placed_rows(result, features, labels, membership, {})), table
         )
 
 
@@ -78,9 +79,9 @@ def _is_workbook(path: Path) -> bool:
     return Path(path).suffix.lower() == ".xlsx"
 
 
-def _write_frame(path: Path, rows: pl.DataFrame) -> None:
+def _write_frame(path: Path, rows: pl.DataFrame, source: Table) -> None:
     if _is_workbook(path):
-        write_xlsx(path, {"Rows": rows})
+        write_xlsx(path, {_("Rows"): rows}, source)
     else:
         write_csv(path, rows)
 
@@ -91,7 +92,8 @@ def _write_rows_csv(result: Result, path: Path) -> None:
 
 def _write_workbook(result: Result, path: Path) -> None:
     notes = pl.DataFrame({"notes": [f"{result.table.name}: {headline(result)}", *result.notes]})
-    write_xlsx(path, {"Rows": _rows(result), "Summary": cluster_summary(result), "Notes": notes})
+    sheets = {_("Rows"): _rows(result), _("Summary"): cluster_summary(result), _("Notes"): notes}
+    write_xlsx(path, sheets, result.table)
 
 
 def _write_per_cluster(result: Result, folder: Path) -> None:

@@ -2,21 +2,20 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from explorer.data.table import Table
-from explorer.data.write.tables import write_csv
+from explorer.data.write.scratch import scratch_path
+from explorer.data.write.tables import fill_csv
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
-from explorer.outputs.guard import refuse_input
-
-# Lists the files of the last export, each with its SHA-256.
-LISTING = ".cluster-explorer-export.json"
+from explorer.outputs.guard import LISTING, refuse_input
 
 
 def write_folder(folder: Path, files: Iterable[tuple[str, pl.DataFrame]], *inputs: Table) -> None:
@@ -26,25 +25,31 @@ def write_folder(folder: Path, files: Iterable[tuple[str, pl.DataFrame]], *input
         earlier = _earlier_files(folder)
         for path in earlier:
             refuse_input(path, *inputs)
-        with TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
-            new.mkdir()
+        with scratch_path(folder) as scratch:
+            new, old = scratch / "new", scratch / "old"
+            new.mkdir(parents=True)
             old.mkdir()
             digests = {}
             for name, frame in files:
-                write_csv(new / name, frame)
+                with (new / name).open("wb") as file:
+                    fill_csv(file, frame)
+                    file.flush()
+                    os.fsync(file.fileno())
                 digests[name] = _digest(new / name)
             (new / LISTING).write_text(json.dumps(digests, indent=1), encoding="utf-8")
             moves = [(path, old / path.name) for path in earlier]
             _move_all(moves + [(new / name, folder / name) for name in (LISTING, *digests)])
     except OSError as error:
         raise InputError(
-            f"Cannot write to the folder {folder.name}: {error.strerror}. "
-            "Close any of its files that are open, or choose another folder."
+            _(
+                "Cannot write to the folder {name}: {cause}. "
+                "Close any of its files that are open, or choose another folder."
+            ).format(name=folder.name, cause=error.strerror)
         ) from error
 
 
 def _earlier_files(folder: Path) -> list[Path]:
+    """The listing names the files of the last export, each with its SHA-256."""
     listing = folder / LISTING
     if not listing.exists():
         return []
@@ -52,15 +57,19 @@ def _earlier_files(folder: Path) -> list[Path]:
         digests = dict(json.loads(listing.read_bytes()))
     except (ValueError, TypeError) as error:
         raise InputError(
-            f"The list of the last export to {folder.name} is damaged. Choose an empty folder."
+            _("The list of the last export to {name} is damaged. Choose an empty folder.").format(
+                name=folder.name
+            )
         ) from error
     # Only what is really in the folder counts, whatever paths the listing names.
     files = [path for path in folder.iterdir() if path.name in digests]
     for path in files:
         if _digest(path) != digests[path.name]:
             raise InputError(
-                f"{path.name} was edited after the last export, which this one would replace. "
-                "Move or rename it, or choose another folder."
+                _(
+                    "{name} was edited after the last export, which this one would replace. "
+                    "Move or rename it, or choose another folder."
+                ).format(name=path.name)
             )
     return [*files, listing]
 
@@ -80,8 +89,10 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
         for source, target in moves:
             if target.exists() or target.is_symlink():
                 raise InputError(
-                    f"{target.name} is already in the folder, and is not from an earlier export. "
-                    "Move or rename it, or choose another folder."
+                    _(
+                        "{name} is already in the folder, and is not from an earlier export. "
+                        "Move or rename it, or choose another folder."
+                    ).format(name=target.name)
                 )
             source.rename(target)
             undo.callback(target.rename, source)

@@ -43,8 +43,7 @@ class Project:
 
 
 def save_project(project: Project, path: Path) -> None:
-    if not is_project(path):
-        refuse_input(path, project.table)
+    refuse_input(path, project.table, projects_too=False)
     results = [result for result in (project.current, *(pin for _, pin in project.pins)) if result]
     # A pin may date from before the file was read again with other options.
     tables = list(dict.fromkeys([project.table, *(result.table for result in results)]))

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 
@@ -13,7 +13,9 @@ from explorer.data.infer.kinds import unique_names
 from explorer.data.infer.spelling import MISSING
 from explorer.data.table import Table
 from explorer.data.write.atomic import atomic_write
+from explorer.data.write.scratch import scratch_path
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 
@@ -35,15 +37,19 @@ def with_results(table: Table, results: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_csv(path: Path | str, frame: pl.DataFrame) -> None:
+    with atomic_write(path) as temporary, temporary.open("wb") as file:
+        fill_csv(file, frame)
+
+
+def fill_csv(file: BinaryIO, frame: pl.DataFrame) -> None:
     """UTF-8 with a byte-order mark. Text that would run as a formula gets a leading apostrophe."""
     names = pl.DataFrame([[name.rstrip()] for name in frame.columns], orient="col")
     frame = frame.rename({name: str(index) for index, name in enumerate(frame.columns)})
     size = max(100, 400_000 // max(1, frame.width))
-    with atomic_write(path) as temporary, temporary.open("wb") as file:
-        file.write("\ufeff".encode() + _csv_lines(names))
-        for block in blocks(frame.height, size):
-            checkpoint("Writing", block.start / frame.height)
-            file.write(_csv_lines(frame[block]))
+    file.write("\ufeff".encode() + _csv_lines(names))
+    for block in blocks(frame.height, size):
+        checkpoint(_("Writing"), block.start / frame.height)
+        file.write(_csv_lines(frame[block]))
 
 
 def _csv_lines(frame: pl.DataFrame) -> bytes:
@@ -59,26 +65,33 @@ def _csv_lines(frame: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def write_xlsx(path: Path | str, sheets: Mapping[str, pl.DataFrame]) -> None:
-    """Numbers, and text that is a plain number, are stored as numbers; no cell is a formula."""
-    import tempfile
+def write_xlsx(
+    path: Path | str, sheets: Mapping[str, pl.DataFrame], source: Table | None = None
+) -> None:
+    """Numbers, and text that is a plain number, are stored as numbers; no cell is a formula.
 
+    `source` is the table whose cells lead the first sheet.
+    """
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     for frame in sheets.values():
         _check_fits_a_sheet(frame)
     titles = unique_names(re.sub(r"[\[\]:*?/\\']", "_", title)[:26] for title in sheets)
-    with atomic_write(path) as temporary, tempfile.TemporaryDirectory() as scratch:
+    as_text = _misread_by_excel(source) if source else set()
+    with atomic_write(path) as temporary, scratch_path(temporary.parent) as scratch:
+        scratch.mkdir(0o700)
         book = Workbook(temporary, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         bold = book.add_format({"bold": True})
         try:
             for title, frame in zip(titles, sheets.values(), strict=True):
-                _fill_sheet(book.add_worksheet(title), frame, bold)
+                _fill_sheet(book.add_worksheet(title), frame, bold, as_text)
+                as_text = set()
             book.close()
         except FileCreateError as error:
             raise error.args[0] from error
         finally:
+            # The only public way to close these files would first finish a cancelled workbook.
             for sheet in book.worksheets():
                 sheet.row_data_fh.close()
 
@@ -86,25 +99,29 @@ def write_xlsx(path: Path | str, sheets: Mapping[str, pl.DataFrame]) -> None:
 def _check_fits_a_sheet(frame: pl.DataFrame) -> None:
     if frame.height >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
         raise InputError(
-            f"An Excel sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and this "
-            "table is larger. Export it as CSV."
+            _(
+                "An Excel sheet holds {rows:,} rows and {columns:,} columns, and this "
+                "table is larger. Export it as CSV."
+            ).format(rows=_SHEET_ROWS, columns=_SHEET_COLUMNS)
         )
     for column in frame:
         if column.dtype == pl.String and (column.str.len_chars() > _CELL_CHARACTERS).any():
             raise InputError(
-                f"An Excel cell holds {_CELL_CHARACTERS:,} characters, and a cell of this table "
-                "has more. Export it as CSV."
+                _(
+                    "An Excel cell holds {most:,} characters, and a cell of this table "
+                    "has more. Export it as CSV."
+                ).format(most=_CELL_CHARACTERS)
             )
 
 
-def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
+def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any, as_text: set[int]) -> None:
     sheet.freeze_panes(1, 0)
     for index, name in enumerate(frame.columns):
         sheet.set_column(index, index, min(40, max(10, len(name.encode()) + 2)))
         sheet.write_string(0, index, name.rstrip(), bold)
-    numeric = [_holds_numbers(column) for column in frame]
+    numeric = [i not in as_text and _holds_numbers(column) for i, column in enumerate(frame)]
     for block in blocks(frame.height, max(1, 2000 // max(1, frame.width))):
-        checkpoint("Writing", block.start / frame.height)
+        checkpoint(_("Writing"), block.start / frame.height)
         for row, cells in enumerate(frame[block].rows(), block.start + 1):
             for index, cell in enumerate(cells):
                 if isinstance(cell, bool):
@@ -115,6 +132,16 @@ def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any) -> None:
                     sheet.write_number(row, index, float(cell))
                 else:
                     sheet.write_string(row, index, str(cell))
+
+
+def _misread_by_excel(table: Table) -> set[int]:
+    """The places of the columns where a cell such as 4.987 was not read as that plain number."""
+    return {
+        place
+        for place, (column, cells) in enumerate(zip(table.columns, table.cells, strict=True))
+        if column.numbers is not None
+        and (abs(cells.cast(pl.Float64, strict=False).to_numpy()) < abs(column.numbers) / 2).any()
+    }
 
 
 def _holds_numbers(column: pl.Series) -> bool:
