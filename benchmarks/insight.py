@@ -13,7 +13,7 @@ import polars as pl
 
 from benchmarks.harness import main, seconds, target
 from explorer.analysis.explain.compare import compare, inherit_identities
-from explorer.analysis.explain.detail import detail
+from explorer.analysis.explain.detail import Details
 from explorer.analysis.explain.profiles import profiles
 from explorer.analysis.explain.trust import class_agreement, silhouettes
 from explorer.analysis.explain.views import project
@@ -70,7 +70,7 @@ def _views(result: Result, peers: dict[str, Callable[[], object]]) -> None:
         "two columns": lambda: draw("columns", columns=(0, 1)),
         "separation": lambda: draw("separation", labels=result.fit.labels),
         "profiles": lambda: profiles(result),
-        "detail": lambda: detail(result, 0, described),
+        "detail": lambda: Details(result).of(0, described),
         "silhouettes": lambda: silhouettes(result),
         "class agreement": lambda: class_agreement(result),
         "comparison": lambda: compare(result, other),

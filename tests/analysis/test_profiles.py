@@ -5,11 +5,15 @@ import pytest
 
 from explorer import language
 from explorer.analysis.explain import profiles as module
-from explorer.analysis.explain.detail import detail
+from explorer.analysis.explain.detail import Details
 from explorer.analysis.explain.profiles import profiles
 from explorer.data.options import FeatureSettings, Role
 from explorer.numerals import percent, plain_number
 from tests.made import TOPICS, documents, labelled, segmented, shoppers, table_of
+
+
+def detail(result, cluster):
+    return Details(result).of(cluster, profiles(result).clusters[cluster])
 
 
 def test_figures_are_in_the_files_units(tmp_path):
@@ -18,7 +22,7 @@ def test_figures_are_in_the_files_units(tmp_path):
     spend = result.table.cells["spend"].cast(float).to_numpy()
     inside, rest = spend[50:], np.delete(spend[:50], 4)
     leading = found.clusters[2].features[0]
-    assert leading.name == "spend" and not found.sampled
+    assert leading.name == "spend" and not found.note
     assert (leading.mean, leading.median) == pytest.approx((inside.mean(), np.median(inside)))
     assert (leading.rest_mean, leading.rest_median) == pytest.approx((rest.mean(), np.median(rest)))
     everyone = np.r_[inside, rest]
@@ -58,7 +62,7 @@ def test_sampled_medians_say_so_and_wide_heat_maps_are_cut(tmp_path, monkeypatch
     values[59, ::3] += 9
     table = table_of(tmp_path / "t.csv", {f"v{j}": column for j, column in enumerate(values)})
     found = profiles(labelled(table, np.arange(300) % 3))
-    assert found.sampled and "sample" in found.note
+    assert "sample" in found.note
     assert found.heat_columns[0] == "v59" and found.heat.shape[1] <= module.HEAT_COLUMNS
     assert found.clusters[0].features[0].mean == pytest.approx(values[59, ::3].mean())
 
@@ -89,7 +93,7 @@ def test_documents_are_described_by_their_terms(tmp_path, method):
     assert food.isim == pytest.approx((rows[12:] @ rows[12:].T).mean(), rel=1e-5)
     rice = rows[12:, list(result.features.names).index("rice")]
     assert found.heat_means[1, found.heat_columns.index("rice")] == pytest.approx(rice.mean())
-    typical = detail(result, 1, food).typical[0]
+    typical = detail(result, 1).typical[0]
     assert typical.name.startswith("food") and typical.text.split(", ")[0] in TOPICS["food"]
 
 

@@ -6,6 +6,7 @@ from explorer.data.features.build import build_features
 from explorer.data.features.column_encoder import ColumnEncoder
 from explorer.data.features.columns import AnyColumn
 from explorer.data.features.exclusions import Exclusions
+from explorer.data.features.stored import StoredFeatures
 from explorer.data.features.terms import TermEncoder
 from explorer.data.options import FeatureSettings, Role
 from explorer.data.read.files import read_pasted
@@ -70,3 +71,13 @@ def test_a_row_keeps_the_first_reason_that_applied():
 def test_na_is_missing_in_new_rows_unless_it_was_a_category():
     new = read_pasted("pay,member,share,kind\n1,1,1,NA\n2,0,0,EU\n")
     assert mixed("none").encoder.encode(new).matrix[:, 3:].tolist() == [[0, 1], [0, 0]]
+
+
+def test_stored_features_must_fit_their_table():
+    table = read_pasted(MIXED)
+    features = build_features(table, FeatureSettings(missing="skip"))
+    restored = StoredFeatures.of(features).restore(table)
+    np.testing.assert_array_equal(restored.matrix, features.matrix)
+    for rows, problem in ((4, "has no value"), (3, "not the table's")):
+        with pytest.raises(ValueError, match=problem):
+            StoredFeatures(features.encoder, Exclusions(np.full(rows, -1))).restore(table)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.analysis.explain.profiles import WILD_SPANS, ClusterProfile, profiles
+from explorer.analysis.explain.profiles import WILD_SPANS, ClusterProfile
 from explorer.analysis.explain.units import FileUnits
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
@@ -39,14 +39,6 @@ class TypicalRow:
     row: int  # a table row
     name: str  # from the name column, else "Row N"
     text: str  # the start of a document, its leading terms, or the leading features' values
-    membership: float
-
-
-@dataclass(frozen=True)
-class Share:
-    value: str
-    inside: float  # its share of the cluster's rows that have a value
-    rest: float  # NaN if there are no other rows
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,6 @@ class MakeUp:
 
     column: str
     text: str  # such as "Female: 59% (55% in the rest), Male: 41% (45%)"
-    shares: tuple[Share, ...] = ()  # the commonest values; empty for a column of amounts
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,8 +121,8 @@ class Details:
         return list(dict.fromkeys([central, *nearest]))[:_TYPICAL]
 
     def _row(self, point: int, leading: list[int]) -> TypicalRow:
-        result, features = self._result, self._result.features
-        row, cells = int(features.rows[point]), result.table.cells
+        features = self._result.features
+        row, cells = int(features.rows[point]), self._result.table.cells
         if not features.of_terms:
             names = list(dict.fromkeys(self._units.column(j).column for j in leading[:4]))
             text = ", ".join(f"{name} {cells.get_column(name)[row] or '–'}" for name in names)
@@ -141,7 +132,7 @@ class Details:
             terms = features.matrix[point : point + 1]
             text = ", ".join(features.names[j] for j in terms.indices[np.argsort(-terms.data)[:12]])
         text = text if len(text) <= _TEXT_LENGTH else text[:_TEXT_LENGTH] + "…"
-        return TypicalRow(row, self._names[row], text, float(result.fit.membership[point]))
+        return TypicalRow(row, self._names[row], text)
 
     def _make_up(self, inside: Ints, rest: Ints) -> tuple[MakeUp, ...]:
         table, rows = self._result.table, self._result.features.rows
@@ -170,11 +161,6 @@ class Details:
         return self._categories[column.name]
 
 
-def detail(result: Result, cluster: int, profile: ClusterProfile | None = None) -> ClusterDetail:
-    """One cluster's detail. Pass its `profile` if that is at hand, or all are worked out again."""
-    return Details(result).of(cluster, profile or profiles(result).clusters[cluster])
-
-
 def _present(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
@@ -186,17 +172,16 @@ def _shares(column: str, inside: Ints, rest: Ints, names: list[str]) -> tuple[fl
         return None
     here = own / own.sum()
     there = other / other.sum() if other.any() else np.full(len(names), np.nan)
-    common = [code for code in np.argsort(-own, kind="stable")[:6] if own[code]]
-    shares = tuple(Share(names[code], float(here[code]), float(there[code])) for code in common)
-    told = [shares[0], *(share for share in shares[1:3] if share.inside >= 0.02)]
+    first, *others = np.argsort(-own, kind="stable")[:3]
+    told = [first, *(code for code in others if here[code] >= 0.02)]
     forms = [_("{value}: {inside} ({rest} in the rest)"), *[_("{value}: {inside} ({rest})")] * 2]
     text = _(", ").join(
         (form if other.any() else _("{value}: {inside}")).format(
-            value=share.value, inside=percent(share.inside), rest=percent(share.rest)
+            value=names[code], inside=percent(here[code]), rest=percent(there[code])
         )
-        for form, share in zip(forms, told, strict=False)
+        for form, code in zip(forms, told, strict=False)
     )
-    return float(np.nan_to_num(np.abs(here - there).max())), MakeUp(column, text, shares)
+    return float(np.nan_to_num(np.abs(here - there).max())), MakeUp(column, text)
 
 
 def _amounts(column: str, inside: Floats, rest: Floats) -> tuple[float, MakeUp] | None:

@@ -11,7 +11,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core import contrast
 from explorer.core.bisection.describe import describe
 from explorer.core.composites import composites
-from explorer.core.groups import sample_clusters
+from explorer.core.groups import sample_clusters, sample_rows
 from explorer.core.matrices import row_blocks
 from explorer.data.features.columns import AnyColumn
 from explorer.far_values import fences
@@ -44,7 +44,6 @@ class Profiles:
     heat: Floats
     heat_means: Floats  # the same cells in the file's units, or as mean term weights
     heat_columns: tuple[str, ...]  # every feature, or the HEAT_COLUMNS most telling
-    sampled: bool  # medians come from a sample; means never do
     note: str
     heat_sources: tuple[AnyColumn, ...] = ()  # of the heat columns; terms have none
 
@@ -67,6 +66,7 @@ def _of_table(result: Result) -> Profiles:
     labels = result.fit.labels.astype(np.intp)
     wanted = int(np.clip(_MEDIAN_CELLS // len(names), *_MEDIAN_ROWS))
     sample = sample_clusters(labels, wanted, least=int(np.clip(wanted // count, 5, 101)))
+    probes = sample_rows(len(labels), 2_000)
     # Features x clusters
     effect, heat, mean, rest_mean, median, rest_median = np.zeros((6, len(names), count))
     wild = []
@@ -76,7 +76,7 @@ def _of_table(result: Result) -> Profiles:
         mean[j], rest_mean[j], sizes = contrast.means(values, labels, count)
         checkpoint()
         median[j], rest_median[j] = contrast.medians(values[sample], labels[sample], count)
-        low, high = fences(values, WILD_SPANS)
+        low, high = fences(values[probes], WILD_SPANS)
         wild.append(bool(np.fmin.reduce(values) < low or np.fmax.reduce(values) > high))
         inside, rest = mean[j], rest_mean[j]
         checkpoint()
@@ -104,9 +104,8 @@ def _of_table(result: Result) -> Profiles:
         clusters.append(ClusterProfile(size, size / total, sentence, ranked))
 
     columns = np.arange(len(names)) if len(names) <= HEAT_COLUMNS else _in_turn(leaders)
-    sampled = len(sample) < total
     notes = []
-    if sampled:
+    if len(sample) < total:
         note = _("Medians are from a sample of {count:,} rows; means are exact.")
         notes.append(note.format(count=len(sample)))
     if len(columns) < len(names):
@@ -117,7 +116,6 @@ def _of_table(result: Result) -> Profiles:
         heat[columns].T,
         mean[columns].T,
         tuple(names[j] for j in columns.tolist()),
-        sampled,
         " ".join(notes),
         tuple(map(units.column, columns.tolist())),
     )
@@ -148,9 +146,7 @@ def _of_documents(result: Result) -> Profiles:
     means, overall = sums / result.sizes[:, None], sums.sum(axis=0) / total
     heat = (means - overall) / np.sqrt(np.maximum(squares / total - overall**2, 1e-12))
     note = _("The heat map shows the clusters' leading terms.")
-    return Profiles(
-        tuple(clusters), heat, means, tuple(names[j] for j in columns.tolist()), False, note
-    )
+    return Profiles(tuple(clusters), heat, means, tuple(names[j] for j in columns.tolist()), note)
 
 
 def _in_turn(leaders: list[list[int]]) -> Ints:

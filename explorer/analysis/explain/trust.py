@@ -54,9 +54,6 @@ class Stability:
     mean: float  # weighted by cluster size
     cluster_means: Floats  # per cluster, from 0 to 1; NaN if no resample held any of its rows
     verdicts: tuple[str, ...]  # per cluster: "stable", "doubtful", "unstable" or "not measured"
-    ari: float  # between the run and a resample's clusters, on average
-    rows: int  # in each resample
-    sampled: bool  # resamples were capped at RESAMPLE_ROWS
     note: str  # says how it was measured
 
 
@@ -105,9 +102,8 @@ def class_agreement(result: Result) -> ClassAgreement | None:
 def stability(result: Result, refit: Callable[[Matrix], Ints]) -> Stability:
     """Cluster random parts of the points again with `refit`, which returns their labels."""
     labels, count = result.fit.labels, result.cluster_count
-    share = max(1, round(RESAMPLE_SHARE * len(labels)))
-    rows = min(share, RESAMPLE_ROWS)
-    jaccards, indices = np.empty((RESAMPLES, count)), []
+    rows = min(max(1, round(RESAMPLE_SHARE * len(labels))), RESAMPLE_ROWS)
+    jaccards = np.empty((RESAMPLES, count))
     for resample in range(RESAMPLES):
         activity = _("Clustering resample {number} of {count}")
         checkpoint(activity.format(number=resample + 1, count=RESAMPLES), resample / RESAMPLES)
@@ -117,15 +113,11 @@ def stability(result: Result, refit: Callable[[Matrix], Ints]) -> Stability:
         noise = int(again.max()) + 1
         cells = overlaps(labels[chosen], np.where(again < 0, noise, again), count, noise + 1)
         jaccards[resample] = cells.best_jaccards(among=noise)
-        indices.append(cells.adjusted_rand())
     means = ratio(np.nansum(jaccards, axis=0), np.isfinite(jaccards).sum(axis=0))
     return Stability(
         mean=_by_size(means, result.sizes),
         cluster_means=means,
         verdicts=tuple(map(_verdict, means.tolist())),
-        ari=float(np.mean(indices)),
-        rows=rows,
-        sampled=rows < share,
         note=_(
             "Clustered again {times} times, each on a random {count:,} of the {total:,} rows. "
             "A cluster that always comes back whole scores 1."

@@ -39,7 +39,10 @@ class StoredFeatures(msgspec.Struct, frozen=True, eq=False):
         if kept.shape != (table.row_count,) or not kept.any():
             raise ValueError("The rows are not the table's.")
         if isinstance(encoder, ColumnEncoder):
-            return encoder.features(encoder.read(table), self.exclusions, self.notes)
+            values = encoder.read(table)
+            if not encoder.impute and any(np.isnan(each[kept]).any() for each in values):
+                raise ValueError("A row that was clustered has no value.")
+            return encoder.features(values, self.exclusions, self.notes)
         if self.terms is not None:
             encoder = replace(encoder, names=self.terms.to_list())
         elif table.terms is not None:
