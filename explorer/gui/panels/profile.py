@@ -8,13 +8,12 @@ from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
 from explorer.analysis.explain.detail import ClusterDetail, Details, TypicalRow
-from explorer.analysis.explain.profiles import ClusterProfile, FeatureProfile, Profiles
+from explorer.analysis.explain.profiles import ClusterProfile, Profiles
 from explorer.analysis.result import Result
 from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.plots.histogram import HEIGHT, histogram_image
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import column
-from explorer.numerals import percent, plain_number
 from explorer.palette import colour
 
 MOST_SUMMARIES = 30
@@ -112,7 +111,8 @@ class ProfilePanel(ResultPanel):
             kind, name = QTextDocument.ResourceType.ImageResource, f"histogram:{index}"
             self.page.document().addResource(kind, QUrl(name), image)
             picture = f'<img src="{name}" width="{width}" height="{HEIGHT}">'
-            parts.append(f"<p>{escape(feature.name)} {_means(feature)}<br>{picture}</p>")
+            figures = f"<span class=muted>{escape(feature.figures)}</span>"
+            parts.append(f"<p>{escape(feature.name)} {figures}<br>{picture}</p>")
         return _section("Against the rest (grey)", parts)
 
     def _typical(self, typical: TypicalRow) -> str:
@@ -131,15 +131,6 @@ def _summary(result: Result, cluster: int, profile: ClusterProfile) -> str:
     dot = f'<span style="color:{colour(result.identity(cluster))}">●</span>'
     title = f'<a href="cluster:{cluster}"><b>{escape(result.title(cluster))}</b></a>'
     return f"<p>{dot} {title}<br>{escape(profile.sentence)}</p>"
-
-
-def _means(feature: FeatureProfile) -> str:
-    inside, rest = feature.mean, feature.rest_mean
-    if feature.is_share:
-        figures = [percent(share) for share in (inside, rest) if share == share]
-    else:
-        figures = [plain_number(inside, rest), *[plain_number(rest, inside)] * (rest == rest)]
-    return f"<span class=muted>mean {' vs '.join(figures)}</span>"
 
 
 def _terms(profile: ClusterProfile) -> list[str]:
