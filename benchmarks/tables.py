@@ -8,7 +8,6 @@ import time
 from functools import cache
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -18,7 +17,7 @@ from explorer.data.features.build import build_features
 from explorer.data.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES
 from explorer.data.options import FeatureSettings
 from explorer.data.read.files import read_table
-from explorer.data.read.text import ENCODINGS
+from explorer.data.read.text import decode
 from explorer.data.write.tables import with_results, write_csv
 from explorer.monitor import watched
 
@@ -54,9 +53,7 @@ def load() -> None:
         ours = seconds(lambda path=path: read_table(path), 2)
         theirs = seconds(lambda path=path, name=encoding: pd.read_csv(path, encoding=name), 2)
         data = path.read_bytes()
-        detection = seconds(
-            lambda data=data: chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))
-        )
+        detection = seconds(lambda data=data: decode(data, "sample", None))
         print(
             f"      pandas {pd.__version__} took {theirs:.2f} s; chardet alone, {detection:.2f} s"
         )

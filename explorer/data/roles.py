@@ -1,13 +1,12 @@
 """The roles in force, and what the name and class columns say."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from explorer.arrays import Ints
-from explorer.data.infer.spelling import fold
+from explorer.data.infer.spelling import name_key
 from explorer.data.options import FeatureSettings, Role
 from explorer.data.table import Kind, Table
 from explorer.errors import InputError
@@ -54,18 +53,13 @@ def find_column(table: Table, name: str) -> str:
     names = table.by_name
     if name in names:
         return name
-    close = [other for other in names if _plain(other) == _plain(name)]
+    close = [other for other in names if name_key(other) == name_key(name)]
     if len(close) == 1:
         return close[0]
     raise InputError(
         f"{table.name} has no column {quoted(name)}. "
         f"Its columns are {listed([quoted(other) for other in names], 12)}."
     )
-
-
-def _plain(name: str) -> str:
-    # Our exports put an apostrophe before a name that looks like a formula.
-    return " ".join(unicodedata.normalize("NFC", fold(name)).casefold().lstrip("'").split())
 
 
 def _column_with(role: Role, table: Table, settings: FeatureSettings) -> str | None:

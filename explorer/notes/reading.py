@@ -1,7 +1,9 @@
 """What was assumed or skipped while a file became a table."""
 
+from collections.abc import Iterable
+
 from explorer.language import N_, Nn_
-from explorer.notes import Wording
+from explorer.notes import Note, Wording
 
 
 class Reading(Wording):
@@ -63,19 +65,19 @@ class Reading(Wording):
     )
     SHEET = N_("Read the sheet {sheet:quoted}, one of {sheets}.")
     MERGED_CELLS = Nn_(
-        "A cell is merged over several rows, from line {lines:list}. Each row has its value.",
-        "Cells are merged over several rows, from lines {lines:list}. Each row has their value.",
+        "A cell is merged over several rows, from line {lines}. Each row has its value.",
+        "Cells are merged over several rows, from lines {lines}. Each row has their value.",
     )
     HIDDEN_ROWS = Nn_(
-        "Line {lines:list} is hidden in the sheet, and is read like the others.",
-        "Lines {lines:list} are hidden in the sheet, and are read like the others.",
+        "Line {lines} is hidden in the sheet, and is read like the others.",
+        "Lines {lines} are hidden in the sheet, and are read like the others.",
     )
     NUMBERS_AS_NAMES = N_("Line {line} holds numbers, but was taken as the column names.")
-    SKIPPED = Nn_("Skipped line {lines:list}: {reason}.", "Skipped lines {lines:list}: {reason}.")
+    SKIPPED = Nn_("Skipped line {lines}: {reason}.", "Skipped lines {lines}: {reason}.")
     LONG_ROWS = Nn_(
-        "More cells than there are columns on line {lines:list}: a cell may hold the separator. "
+        "More cells than there are columns on line {lines}: a cell may hold the separator. "
         "Such a row is kept, but not clustered.",
-        "More cells than there are columns on lines {lines:list}: a cell may hold the separator. "
+        "More cells than there are columns on lines {lines}: a cell may hold the separator. "
         "Such a row is kept, but not clustered.",
     )
     TAKEN_AS_DECIMAL = N_(
@@ -95,4 +97,13 @@ class Reading(Wording):
     MORE_STRAYS = Nn_(
         "{count:,} more column has such cells.", "{count:,} more columns have such cells."
     )
-    MORE = N_("{items:list} and {count:,} more")
+    LINES = N_("{lines:list}")
+    MORE_LINES = N_("{lines:list} and {more:,} more")
+
+
+def on_lines(wording: Reading, lines: Iterable[int], **values: Note) -> Note:
+    """A note that names the first of some lines, and counts the rest."""
+    numbers = list(lines)
+    shown, more = tuple(map(int, numbers[:4])), len(numbers) - 4
+    named = Reading.MORE_LINES(lines=shown, more=more) if more > 0 else Reading.LINES(lines=shown)
+    return wording(lines=named, count=len(numbers), **values)

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from explorer.data.features.terms import fit_terms
 from explorer.data.infer.file_format import looks_like_bayon
+from explorer.data.options import ReadOptions
 from explorer.data.read import fields as scan
 from explorer.data.read.bayon import (
     read_bayon,
@@ -16,9 +17,13 @@ from explorer.data.read.bayon import (
     write_centroids,
     write_clusters,
 )
-from explorer.data.read.cluto import read_cluto, write_clustering
-from explorer.data.read.files import read_pasted
+from explorer.data.read.cluto import write_clustering
+from explorer.data.read.files import read_pasted, read_table
 from explorer.errors import InputError
+
+
+def read_cluto(path):
+    return read_table(path, ReadOptions(format="cluto"))
 
 
 def tabbed(text):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import polars as pl
 
-from explorer.data.infer.numbers import Reading, scan_numbers
+from explorer.data.infer.numbers import NumberColumn, scan_numbers
 from explorer.monitor import checkpoint
 
 
@@ -23,7 +23,7 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Numbers:
-    readings: list[Reading | None]  # per column
+    readings: list[NumberColumn | None]  # per column
     decimal: str
     doubts: list[Doubt]
 
@@ -63,7 +63,7 @@ def read_numbers(
     return Numbers(readings, chosen or max(".,", key=list(marks.values()).count), doubts)
 
 
-def _holds_answers(reading: Reading) -> bool:
+def _holds_answers(reading: NumberColumn) -> bool:
     """A multiple-choice question: 1,3 and 2,4 rise, as decimals would not always do."""
     if not (reading.has_commas and reading.digits.str.contains("^[1-9](,[1-9])?$").all()):
         return False
@@ -71,14 +71,14 @@ def _holds_answers(reading: Reading) -> bool:
     return all(a < b for a, b in pairs) and any(b != "5" for _, b in pairs)
 
 
-def _mostly_points(reading: Reading) -> bool:
+def _mostly_points(reading: NumberColumn) -> bool:
     if reading.marked.str.contains(r"\..*[.,]").any():
         return False
     return 2 * reading.marked.str.contains(",", literal=True).sum() < len(reading.marked)
 
 
 def _likely_mark(
-    reading: Reading, proven: set[str], separator: str | None, asian: bool
+    reading: NumberColumn, proven: set[str], separator: str | None, asian: bool
 ) -> tuple[str, Literal["sure", "custom", "guess"]]:
     """For a column whose every mark has three digits after it."""
     # Decimals would be padded to three places everywhere, or trimmed to fewer somewhere.

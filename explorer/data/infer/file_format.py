@@ -1,12 +1,15 @@
-"""Tell bayon's input from a table, however it was saved."""
+"""Tell tables, bayon's input and CLUTO's matrices apart."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from explorer.data.read.records import records
 from explorer.monitor import checkpoint
+from explorer.notes import Note
+from explorer.notes.reading import Reading
 
 # No ordinary table alternates a word and a number this many times.
 _TELLING_PAIRS = 4
@@ -15,23 +18,79 @@ _NUMBER = re.compile(r'"?[-+]?\.?\d[\d.,\s]*([eE][-+]?\d+)?"?')
 _KEY_AND_VALUE = r"(?i)[^\t]*(?:\t(?:key|term|word|単語)\d*\t(?:value|count|weight|値|頻度)\d*)+"
 
 
-def as_bayon(text: bytes) -> str | None:
-    """The text with tabs between its fields, if it is bayon's input."""
-    start = text[: text.find(b"\n", 1 << 16) + 1 or 1 << 20].decode(errors="ignore")
-    if "\t" in start:
-        if not looks_like_bayon(start):
-            return None
-        if re.match(r'"[^"\t]+"\t"[^"\t]+"\t', start):  # as R writes
-            return "".join(_tabbed(text, "\t"))
-        padded = re.search(r"\t[0-9.]+,+\r?\n", start)
-        return re.sub(r"(?m)(?<!,),+(?=\r?$)", "", text.decode()) if padded else text.decode()
-    sample = start.encode()
-    for separator in ",; ":
-        if separator in start:
-            lines = "".join(islice(_tabbed(sample, separator), 200))
-            if looks_like_bayon(lines, strict=True):
-                return "".join(_tabbed(text, separator))
-    return None
+class Guess(NamedTuple):
+    format: str
+    doubt: Note | None = None  # for a file that may be another
+
+
+def guess_format(text: bytes) -> Guess:
+    start = _start(text)
+    lines = re.split("\r?\n|\r", start, maxsplit=200)[:200]
+    if counts := re.fullmatch(r" *([0-9]{1,12})[ \t]+([0-9]{1,12})([ \t]+[0-9]+)?\s*", lines[0]):
+        rows = [line.split() for line in lines[1:-1] or lines[1:]]
+        widths = {len(row) for row in rows if row}
+        if widths and all(_NUMBER.fullmatch(cell) for row in rows for cell in row[:20]):
+            if counts[3] and not any(width % 2 for width in widths):
+                return Guess("cluto")
+            if not counts[3] and widths == {int(counts[2])}:
+                if widths != {2}:
+                    return Guess("cluto")
+                if text.rstrip().count(b"\n") == int(counts[1]):
+                    return Guess("cluto", Reading.TAKEN_AS_CLUTO())
+    tabbed = _tabbed_start(start)
+    rows = [line.rstrip().split("\t") for line in lines[:-1] or lines if line.strip()]
+    # Only lines of one length, all of them pairs, can be read both ways.
+    either = len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and all(map(_is_paired, rows))
+    if looks_like_bayon(tabbed, strict="\t" not in start) or (either and _numbered_terms(rows)):
+        return Guess("bayon", Reading.TAKEN_AS_BAYON() if either else None)
+    keys = (key for row in rows for key in row[1::2])
+    either = either and all(key.isdigit() or not _NUMBER.fullmatch(key) for key in keys)
+    either = either and all(len(set(row[1::2])) == len(row) // 2 for row in rows)
+    return Guess("table", Reading.TAKEN_AS_TABLE() if either else None)
+
+
+def has_pairs(text: bytes) -> bool:
+    """Whether most lines could be bayon's. One or two documents show no more than that."""
+    lines = _tabbed_start(_start(text)).splitlines()[:200]
+    rows = [line.rstrip().split("\t") for line in lines if "\t" in line.rstrip()]
+    return 2 * sum(map(_is_paired, rows)) > len(rows)
+
+
+def _numbered_terms(rows: list[list[str]]) -> bool:
+    """Whether no line has a key twice, though as a table's columns they often would."""
+    keys = [row[1::2] for row in rows]
+    if not all(len(set(line)) == len(line) and "".join(line).isdigit() for line in keys):
+        return False
+    everywhere = Counter(key for line in keys for key in line)
+    by_place = Counter(pair for line in keys for pair in enumerate(line))
+    pairs = sum(n * n for n in everywhere.values()) - sum(n * n for n in by_place.values())
+    # By chance, none of five expected repeats comes less than once in a hundred. Ranks never do.
+    return pairs / 2 / len(keys) >= 5 and any(len(set(row[1:])) < len(row) - 1 for row in rows)
+
+
+def _start(text: bytes) -> str:
+    return text[: text.find(b"\n", 1 << 16) + 1 or 1 << 20].decode(errors="ignore")
+
+
+def _separator(start: str) -> str:
+    """What parts a bayon file's fields: tabs, unless a spreadsheet has changed them."""
+    marks = "\t" if "\t" in start else ",; "
+    return max(marks, key=lambda mark: len(re.findall(f"{mark}[0-9]", start)))
+
+
+def _tabbed_start(start: str) -> str:
+    separator = _separator(start)
+    return start if separator == "\t" else "".join(islice(_tabbed(start.encode(), separator), 200))
+
+
+def as_bayon(text: bytes) -> str:
+    """bayon's input with tabs between its fields, however it was saved."""
+    start = _start(text)
+    separator = _separator(start)
+    if separator != "\t" or re.match(r'"[^"\t]+"\t"[^"\t]+"\t', start):  # as R writes
+        return "".join(_tabbed(text, separator))
+    padded = re.search(r"\t[0-9.]+,+\r?\n", start)
+    return re.sub(r"(?m)(?<!,),+(?=\r?$)", "", text.decode()) if padded else text.decode()
 
 
 def _tabbed(text: bytes, separator: str) -> Iterator[str]:

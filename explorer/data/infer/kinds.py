@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Floats
-from explorer.data.infer.numbers import Reading
+from explorer.data.infer.numbers import NumberColumn
 from explorer.data.infer.roles import with_default_roles
 from explorer.data.infer.spelling import MISSING, Shape, fold_all, shape_of
 from explorer.data.options import Role
@@ -39,11 +39,13 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def describe_columns(
-    cells: pl.DataFrame, readings: Sequence[Reading | None], labelled: Sequence[bool]
+    cells: pl.DataFrame, readings: Sequence[NumberColumn | None], labelled: Sequence[bool]
 ) -> tuple[Column, ...]:
     """`labelled` is False for a column that the header leaves without a name."""
     numbers = [reading for reading in readings if reading and not reading.problem]
-    codes = _code_columns([each.cells for each in numbers if _is_whole(each.values)])
+    codes = _code_columns(
+        [each.cells for each in numbers if each.may_be_code and _is_whole(each.values)]
+    )
     columns: list[Column] = []
     for texts, reading in zip(cells.get_columns(), readings, strict=True):
         checkpoint("Reading", 0.9 + 0.1 * len(columns) / cells.width)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from explorer.arrays import Floats, Ints
+from explorer.arrays import Bools, Floats, Ints
 from explorer.data.infer import spelling
 from explorer.data.infer.spelling import Shape, fold_all, shape_of
 from explorer.monitor import checkpoint
@@ -27,7 +27,7 @@ _NO_ROWS = np.empty(0, np.int64)
 
 
 @dataclass(eq=False)
-class Reading:
+class NumberColumn:
     """A column that holds numbers. Cells that are not plain, as 1.5 is, are called odd."""
 
     cells: pl.Series
@@ -38,6 +38,8 @@ class Reading:
     stray_rows: Ints = field(default_factory=lambda: _NO_ROWS)  # words, read as missing
     unit: str = ""
     problem: str = ""  # why the column cannot be used as numbers after all
+    mark: str = "."
+    may_be_code: bool = True
 
     @cached_property
     def digits(self) -> pl.Series:
@@ -65,27 +67,35 @@ class Reading:
 
     def convert(self, mark: str) -> None:
         """Fill in the values. `mark` settles the cells that can be read in two ways."""
+        self.mark = mark
         if mark == ",":
             rows = np.flatnonzero(np.isfinite(self.values))
-            self.values[rows] = _parse(self.cells.gather(rows), mark)
+            self.values[rows] = parse(self.cells.gather(rows), mark)
         if self.odd_digits is not None:
             with np.errstate(over="ignore"):
-                self.values[self.odd_rows] = _parse(self.odd_digits, mark) * self.multipliers
+                self.values[self.odd_rows] = parse(self.odd_digits, mark) * self.multipliers
         self.values[np.isinf(self.values)] = np.nan
-        self._drop_fill_value()
-
-    def _drop_fill_value(self) -> None:
-        """Loggers and statistics programs write -999 for no value, far from any real one."""
-        lowest = np.fmin.reduce(self.values)
-        if lowest in _FILL_VALUES:
-            others = self.values[self.values > lowest]
-            if len(others) and lowest / 10 < others.min() and others.max() < -lowest:
-                rows = np.flatnonzero(self.values == lowest)
-                self.values[rows] = np.nan
-                self.stray_rows = np.union1d(self.stray_rows, rows)
+        if np.fmin.reduce(self.values) in _FILL_VALUES:
+            rows = np.flatnonzero(is_fill_value(self.values, self.values))
+            self.values[rows] = np.nan
+            self.stray_rows = np.union1d(self.stray_rows, rows)
 
 
-def _parse(digits: pl.Series, mark: str) -> Floats:
+def is_fill_value(values: Floats, column: Floats) -> Bools:
+    """Loggers and statistics programs write -999 for no value, far from any real one."""
+    lowest = np.fmin.reduce(values)
+    if lowest in _FILL_VALUES:
+        others = column[np.isfinite(column) & (column != lowest)]
+        if len(others) and lowest / 10 < others.min() and others.max() < -lowest:
+            return values == lowest
+    return np.zeros(len(values), bool)
+
+
+def fits_mark(digits: pl.Series, mark: str) -> Bools:
+    return digits.str.contains(_COMMA if mark == "," else _POINT).to_numpy()
+
+
+def parse(digits: pl.Series, mark: str) -> Floats:
     def read(text: pl.Series, mark: str) -> Floats:
         for grouping in " '." if mark == "," else " ',":
             if text.str.contains(grouping, literal=True).any():
@@ -98,13 +108,12 @@ def _parse(digits: pl.Series, mark: str) -> Floats:
         checkpoint()
         text = digits[block]
         values[block] = read(text, mark)
-        other = ~text.str.contains(_COMMA if mark == "," else _POINT)
-        if other.any():
-            values[block][other.to_numpy()] = read(text.filter(other), "." if mark == "," else ",")
+        if (other := ~fits_mark(text, mark)).any():
+            values[block][other] = read(text.filter(other), "." if mark == "," else ",")
     return values
 
 
-def scan_numbers(cells: pl.DataFrame) -> list[Reading | None]:
+def scan_numbers(cells: pl.DataFrame) -> list[NumberColumn | None]:
     """Per column its numbers, or None if it is not a column of numbers."""
     if cells.height > 50_000:
         # With the caller's context, a cancel reaches the columns on other threads too.
@@ -113,15 +122,15 @@ def scan_numbers(cells: pl.DataFrame) -> list[Reading | None]:
             lambda job: job[0].run(_read_long_column, job[1]), jobs, "Reading numbers"
         )
     # A call for each column would take longer than the work.
-    readings: list[Reading | None] = []
+    readings: list[NumberColumn | None] = []
     columns = cells.get_columns()
     for group in blocks(cells.width, 1 + 500_000 // cells.height):
-        plain = _plain_numbers(pl.concat(columns[group], rechunk=True)).reshape(-1, cells.height)
+        plain = plain_numbers(pl.concat(columns[group], rechunk=True)).reshape(-1, cells.height)
         readings += map(_read_column, columns[group], plain)
     return readings
 
 
-def _plain_numbers(cells: pl.Series) -> Floats:
+def plain_numbers(cells: pl.Series) -> Floats:
     values = np.empty(len(cells))
     start = 0
     for chunk in cells.get_chunks():
@@ -133,26 +142,26 @@ def _plain_numbers(cells: pl.Series) -> Floats:
     return values
 
 
-def _read_long_column(cells: pl.Series) -> Reading | None:
-    return None if _is_surely_text(cells) else _read_column(cells, _plain_numbers(cells))
+def _read_long_column(cells: pl.Series) -> NumberColumn | None:
+    return None if _is_surely_text(cells) else _read_column(cells, plain_numbers(cells))
 
 
-def _read_column(cells: pl.Series, values: Floats) -> Reading | None:
+def _read_column(cells: pl.Series, values: Floats) -> NumberColumn | None:
     checkpoint()
     rows = np.flatnonzero(~np.isfinite(values))
     if not len(rows):
-        return Reading(cells, values)
+        return NumberColumn(cells, values)
     if 2 * len(rows) > len(values) and _is_surely_text(cells):
         return None
     values[rows] = np.nan
     plain_count = len(values) - len(rows)
     spellings = cells.gather(rows).unique() if 2 * len(rows) < len(values) else None
     if spellings is not None and all(shape_of(text) in _NOTHING for text in spellings):
-        return Reading(cells, values)
-    parts = pl.concat(_take_apart(cells.gather(rows[b])) for b in blocks(len(rows), 30_000))
+        return NumberColumn(cells, values)
+    parts = take_apart(cells.gather(rows))
     is_number = parts["digits"].is_not_null().to_numpy()
     is_stray = ~is_number & ~parts["missing"].to_numpy()
-    reading = Reading(cells, values, stray_rows=rows[is_stray])
+    reading = NumberColumn(cells, values, stray_rows=rows[is_stray])
     if is_number.any():
         _add_odd_numbers(reading, rows[is_number], parts.filter(pl.Series(is_number)), plain_count)
     count = plain_count + int(is_number.sum())
@@ -173,8 +182,12 @@ def _is_surely_text(cells: pl.Series) -> bool:
     return not shapes[Shape.NUMBER] + shapes[Shape.AMOUNT] and 2 * words > len(rows)
 
 
-def _take_apart(cells: pl.Series) -> pl.DataFrame:
+def take_apart(cells: pl.Series) -> pl.DataFrame:
     """Per cell: its signed digits or null, its unit, and whether it spells a missing value."""
+    return pl.concat(_take_block_apart(cells[block]) for block in blocks(len(cells), 30_000))
+
+
+def _take_block_apart(cells: pl.Series) -> pl.DataFrame:
     checkpoint()
     unit = pl.Series([""]).new_from_index(0, len(cells))
     if cells.str.contains("^-?[0-9]+,[0-9]+$").all():
@@ -206,10 +219,12 @@ def _undress(text: pl.Series) -> pl.DataFrame:
     )
 
 
-def _add_odd_numbers(reading: Reading, rows: Ints, parts: pl.DataFrame, plain_count: int) -> None:
+def _add_odd_numbers(
+    reading: NumberColumn, rows: Ints, parts: pl.DataFrame, plain_count: int
+) -> None:
     """Keep the cells that share the column's unit. A cell in another unit is a stray."""
     spellings = dict(parts["unit"].value_counts().rows())
-    meanings = {text: _meaning(text) for text in spellings}
+    meanings = {text: meaning(text) for text in spellings}
     units: Counter[str] = Counter()
     for text, count in spellings.items():
         units[meanings[text][0]] += count
@@ -235,27 +250,27 @@ def _add_odd_numbers(reading: Reading, rows: Ints, parts: pl.DataFrame, plain_co
         reading.stray_rows = np.union1d(reading.stray_rows, fractions)
 
 
-def _fits_among_bare(reading: Reading, parts: pl.DataFrame) -> bool:
+def _fits_among_bare(reading: NumberColumn, parts: pl.DataFrame) -> bool:
     if reading.unit in ("$", "¥", "€", "£"):
         return True
-    sizes = np.abs(_parse(parts["digits"], "."))
+    sizes = np.abs(parse(parts["digits"], "."))
     dressed = (parts["unit"] != "").to_numpy()
     bare = np.abs(np.concatenate([reading.values, sizes[~dressed]]))
     low, high = np.nanmin(bare), np.nanmax(bare)
     return bool(low / 2 <= sizes[dressed].min() and sizes[dressed].max() / 2 <= high)
 
 
-def _meaning(unit: str) -> tuple[str, float]:
+def meaning(unit: str) -> tuple[str, float]:
     """万円 is ten thousand yen."""
     for word, factor in _MULTIPLIERS.items():
         if word in unit:
-            return _meaning(unit.replace(word, ""))[0], factor
+            return meaning(unit.replace(word, ""))[0], factor
     if scaled := re.fullmatch(r"(\W?)(k|K|M|bn)", unit):
-        return _meaning(scaled[1])[0], _LETTER_MULTIPLIERS[scaled[2]]
+        return meaning(scaled[1])[0], _LETTER_MULTIPLIERS[scaled[2]]
     return _SAME_UNITS.get(unit, unit), 1.0
 
 
-def _strays_are_few(reading: Reading, rows: Ints, numbers: int) -> bool:
+def _strays_are_few(reading: NumberColumn, rows: Ints, numbers: int) -> bool:
     if not len(rows):
         return True
     words = reading.cells.gather(rows)

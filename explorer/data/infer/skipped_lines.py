@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.arrays import Bools, Ints
 from explorer.data.infer.header import Header
-from explorer.data.infer.numbers import Reading
+from explorer.data.infer.numbers import NumberColumn
 from explorer.data.read.delimited import Grid
 from explorer.data.table import Column, Kind, SkippedLine
 from explorer.monitor import checkpoint
@@ -17,7 +17,7 @@ _LONG_GAP = 100  # more blank lines in a row than this are listed as one
 
 
 def stray_notes(
-    columns: Iterable[Column], readings: list[Reading | None], lines: Ints
+    columns: Iterable[Column], readings: list[NumberColumn | None], lines: Ints
 ) -> list[str]:
     notes = []
     for column, reading in zip(columns, readings, strict=True):

@@ -5,6 +5,7 @@ all of them. They apply to folded text: stripped, with full-width forms and dash
 """
 
 import re
+import unicodedata
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -79,6 +80,12 @@ class Shape(Enum):
 
 def fold(text: str) -> str:
     return text.translate(_FOLD_TABLE).strip()
+
+
+def name_key(name: str) -> str:
+    """What is left of a column's name without its case, spacing and character widths."""
+    # Our exports put an apostrophe before a name that looks like a formula.
+    return " ".join(unicodedata.normalize("NFC", fold(name)).casefold().lstrip("'").split())
 
 
 def fold_all(cells: pl.Series) -> pl.Series:

@@ -1,17 +1,19 @@
 """From a grid of cells to a table: every line becomes data, the header or a listed skipped line."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from explorer.arrays import Bools, Ints
-from explorer.data.infer.decimal_mark import read_numbers
+from explorer.data.infer.decimal_mark import Numbers, read_numbers
 from explorer.data.infer.header import Header
 from explorer.data.infer.kinds import SURPLUS_NAME, SURPLUS_REASON, describe_columns, unique_names
+from explorer.data.infer.new_rows import Clustered
 from explorer.data.infer.non_data_rows import find_notes, repeated_headers
-from explorer.data.infer.numbers import Reading
+from explorer.data.infer.numbers import NumberColumn
 from explorer.data.infer.skipped_lines import name_lines, skipped_lines, skipped_notes, stray_notes
 from explorer.data.infer.totals import find_totals
 from explorer.data.options import ReadOptions, Role
@@ -55,29 +57,43 @@ class _Body:
 
 
 def assemble(
-    grid: Grid, header: Header, name: str, options: ReadOptions, *, guess: bool = False
+    grid: Grid,
+    header: Header,
+    name: str,
+    options: ReadOptions,
+    clustered: Clustered | None = None,
+    *,
+    guess: bool = False,
 ) -> Table:
     """With `guess`, a decimal mark that cannot be told gets a note and not an error."""
     blank = _blank_rows(grid)
     if blank.all():
         raise InputError(f"{name} is empty. Open a file that has rows of data.")
-    body, names = _body_of(grid, header, blank)
+    body, names = _body_of(grid, header, blank, clustered.table.cells.width if clustered else 0)
     if not len(body.rows):
         raise InputError(f"{name} has column names but no rows. Open a file that has rows of data.")
-
-    # Each removal changes what the columns hold, so they are read again.
-    numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
-    for find_asides in (partial(_notes, blank=blank), _totals) if grid.loose else ():
-        asides = find_asides(body, numbers.readings)
-        if 0 < len(asides) < len(body.rows):
-            body.set_aside(asides)
-            numbers = read_numbers(body.cells, names, options.decimal, grid.separator)
-    readings = numbers.readings
-
     # An export calls a column that had no name "Column 1".
     unnamed = {"", "Column 1"} - ({"Column 1"} if "Column 2" in names else set())
     labelled = [text not in unnamed or not header.names for text in names]
     names = unique_names(text or f"Column {index + 1}" for index, text in enumerate(names))
+
+    def read() -> Numbers:
+        if clustered:
+            return clustered.numbers(body.cells, names, grid.separator)
+        return read_numbers(body.cells, names, options.decimal, grid.separator)
+
+    # Each removal changes what the columns hold, so they are read again.
+    numbers = read()
+    for find_asides in (partial(_notes, blank=blank), _totals) if grid.loose else ():
+        asides = find_asides(body, numbers.readings)
+        if asides and clustered:
+            for row in compress(list(asides), clustered.had_rows(body.cells[list(asides)], names)):
+                del asides[row]
+        if 0 < len(asides) < len(body.rows):
+            body.set_aside(asides)
+            numbers = read()
+    readings = numbers.readings
+
     lines = grid.lines[body.rows]
     notes = [header.note] if header.note else []
     for doubt in sorted(numbers.doubts, key=lambda doubt: doubt.customary)[:3]:
@@ -107,8 +123,11 @@ def assemble(
         cells,
         columns,
         asked=options,
-        options=replace(
-            options, separator=grid.separator, decimal=numbers.decimal, header_row=header_line
+        options=options.changed(
+            format="table",
+            separator=grid.separator,
+            decimal=numbers.decimal,
+            header_row=header_line,
         ),
         skipped=skipped,
         notes=(*skipped_notes(skipped), *notes),
@@ -139,7 +158,9 @@ def _is_blank(cells: pl.Series) -> Bools:
     return ~cells.str.contains(r"[^\s\x1a]").fill_null(False).to_numpy()
 
 
-def _body_of(grid: Grid, header: Header, blank: Bools) -> tuple[_Body, list[str]]:
+def _body_of(
+    grid: Grid, header: Header, blank: Bools, expected_width: int
+) -> tuple[_Body, list[str]]:
     cells = grid.cells.slice(header.start).fill_null("")
     extras = [] if grid.surplus is None else [grid.surplus.slice(header.start).fill_null("")]
     width = len(header.names) or header.width or cells.width
@@ -162,17 +183,19 @@ def _body_of(grid: Grid, header: Header, blank: Bools) -> tuple[_Body, list[str]
     used = [
         index
         for index, column in enumerate(body.cells.get_columns())
-        if names[index] or not (_is_blank(column.head(5)).all() and _is_blank(column).all())
+        if names[index]
+        or len(names) == expected_width
+        or not (_is_blank(column.head(5)).all() and _is_blank(column).all())
     ] or [0]
     body.cells = body.cells[:, used]
     return body, [names[index] for index in used]
 
 
-def _numeric(readings: list[Reading | None]) -> dict[int, Reading]:
+def _numeric(readings: list[NumberColumn | None]) -> dict[int, NumberColumn]:
     return {index: reading for index, reading in enumerate(readings) if reading}
 
 
-def _notes(body: _Body, readings: list[Reading | None], blank: Bools) -> dict[int, str]:
+def _notes(body: _Body, readings: list[NumberColumn | None], blank: Bools) -> dict[int, str]:
     numeric = _numeric(readings)
     has_number = np.zeros(len(body.rows), bool)
     for reading in numeric.values():
@@ -182,7 +205,7 @@ def _notes(body: _Body, readings: list[Reading | None], blank: Bools) -> dict[in
     return find_notes(body.cells, list(numeric), has_number, blank[body.rows - 1])
 
 
-def _totals(body: _Body, readings: list[Reading | None]) -> dict[int, str]:
+def _totals(body: _Body, readings: list[NumberColumn | None]) -> dict[int, str]:
     numeric = _numeric(readings)
     numbers = {index: reading.values for index, reading in numeric.items()}
     strays = {index: reading.stray_rows for index, reading in numeric.items()}

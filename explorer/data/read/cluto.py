@@ -1,7 +1,6 @@
 """CLUTO's matrix, label and clustering files."""
 
-import codecs
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,26 +15,25 @@ from explorer.data.write.atomic import atomic_write
 from explorer.errors import InputError
 
 COLUMN_LIMIT = 20_000_000
+_LABELS = ("clabel", "rlabel", "rclass")
 
 
-def read_cluto(path: Path) -> Table:
-    """Read a sparse or dense matrix, with the label files that lie beside it."""
-    data = _bytes(path)
-    if not data:
-        raise InputError(f"{path.name} is empty. Open a file that has rows of data.")
+def read_cluto(data: bytes, name: str, labels: Mapping[str, tuple[str, bytes]]) -> Table:
+    """Read a sparse or dense matrix. `labels` has each label file's name and text, by suffix."""
+    data = _with_line_feeds(data)
     body = data.find(b"\n") + 1 or len(data)
     header = data[: min(body, 200)].split()
     if len(header) not in (2, 3) or not all(word.isdigit() for word in header):
         raise InputError(
-            f"{path.name}, line 1: a CLUTO matrix starts with its numbers of rows, columns and, "
+            f"{name}, line 1: a CLUTO matrix starts with its numbers of rows, columns and, "
             "if sparse, values. Save a MATLAB file as CSV instead."
         )
     rows, columns, *stated = map(int, header)
     if not rows or not 0 < columns <= COLUMN_LIMIT:
         raise InputError(
-            f"{path.name}, line 1: a matrix needs a row, and 1 to {COLUMN_LIMIT:,} columns."
+            f"{name}, line 1: a matrix needs a row, and 1 to {COLUMN_LIMIT:,} columns."
         )
-    read = partial(_sparse_lines if stated else _dense_lines, path.name, columns)
+    read = partial(_sparse_lines if stated else _dense_lines, name, columns)
     parts = map_blocks(read, data, body, tabbed=False)
     del data
     found = sum(len(values) for _, _, values in parts)
@@ -43,19 +41,19 @@ def read_cluto(path: Path) -> Table:
     # Blank lines may follow the last row.
     if counts.shape[0] < rows or counts.indptr[rows] < counts.nnz:
         raise InputError(
-            f"{path.name}, line 1: it promises {rows:,} rows, but {counts.shape[0]:,} follow. "
+            f"{name}, line 1: it promises {rows:,} rows, but {counts.shape[0]:,} follow. "
             "Correct it, or check that the file is whole."
         )
     if stated and stated[0] != found:
         raise InputError(
-            f"{path.name}, line 1: it promises {stated[0]:,} values, but {found:,} follow. "
+            f"{name}, line 1: it promises {stated[0]:,} values, but {found:,} follow. "
             "Correct it, or check that the file is whole."
         )
     counts.resize(rows, columns)
-    names = _labels(path, "clabel", columns, "columns") or _NumberedColumns(columns)
-    ids = _labels(path, "rlabel", rows, "rows") or pl.int_range(1, rows + 1, eager=True)
+    names = _labels(labels.get("clabel"), columns, "columns") or _NumberedColumns(columns)
+    ids = _labels(labels.get("rlabel"), rows, "rows") or pl.int_range(1, rows + 1, eager=True)
     terms = Terms(counts, names, idf=bool(stated))
-    return document_table(path.name, terms, ids, _labels(path, "rclass", rows, "rows"), path)
+    return document_table(name, terms, ids, _labels(labels.get("rclass"), rows, "rows"))
 
 
 def write_clustering(path: Path, row_labels: Ints) -> None:
@@ -93,27 +91,28 @@ def _require_numbers(name: str, fields: Fields) -> None:
         raise fields.error(name, fields.line_of(field), problem)
 
 
-def _labels(matrix: Path, suffix: str, count: int, what: str) -> list[str] | None:
-    path = matrix.with_name(f"{matrix.name}.{suffix}")
-    if not path.exists():
+def label_files(matrix: Path) -> dict[str, Path]:
+    """Those that lie beside the matrix, by suffix."""
+    stems = (matrix.name.removesuffix(".gz"), matrix.name)
+    paths = (matrix.with_name(f"{stem}.{suffix}") for stem in stems for suffix in _LABELS)
+    return {path.suffix[1:]: path for path in paths if path.is_file()}
+
+
+def _labels(file: tuple[str, bytes] | None, count: int, what: str) -> list[str] | None:
+    if file is None:
         return None
-    lines = [
-        line.strip()
-        for line in _bytes(path).decode(errors="replace").removesuffix("\n").split("\n")
-    ]
+    name, data = file
+    text = _with_line_feeds(data).decode()
+    lines = [line.strip() for line in text.removesuffix("\n").split("\n")]
     if len(lines) < count or any(lines[count:]):
         raise InputError(
-            f"{path.name} has {len(lines):,} lines for {count:,} {what}. "
+            f"{name} has {len(lines):,} lines for {count:,} {what}. "
             "Give it one label a line, or move it away."
         )
     return lines[:count]
 
 
-def _bytes(path: Path) -> bytes:
-    try:
-        data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-    except OSError as error:
-        raise InputError(f"{path.name} cannot be read: {error.strerror}.") from error
+def _with_line_feeds(data: bytes) -> bytes:
     return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 

@@ -1,21 +1,24 @@
 """Open any file that the explorer reads."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
-from explorer.data.infer.file_format import as_bayon
+from explorer.data.infer.file_format import Guess, as_bayon, guess_format, has_pairs
 from explorer.data.infer.header import Header, find_header
+from explorer.data.infer.new_rows import Clustered
 from explorer.data.infer.separator import declared_separator, find_separator
 from explorer.data.infer.table import assemble
 from explorer.data.limits import check_size
-from explorer.data.options import ReadOptions
+from explorer.data.options import FORMATS, ReadOptions
 from explorer.data.read.bayon import read_bayon
-from explorer.data.read.delimited import HEAD_ROWS, split_text
-from explorer.data.read.text import read_bytes, to_utf8
+from explorer.data.read.delimited import HEAD_ROWS, Grid, split_text
+from explorer.data.read.text import Text, decode, read_bytes
 from explorer.data.table import Table
 from explorer.errors import InputError
-from explorer.wording import quoted
+from explorer.notes.reading import Reading
+from explorer.wording import file_name, quoted
 
 AUTOMATIC = ReadOptions()
 _PREVIEW_BYTES = 1 << 20
@@ -24,17 +27,17 @@ _MARKUP = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*<(?i:\?xml|!doctype|h
 
 
 def read_table(path: Path | str, options: ReadOptions = AUTOMATIC) -> Table:
-    return _read_file(Path(path), options, None)
+    return _Reader(options).file(Path(path))
 
 
 def read_like(path: Path | str, clustered: Table) -> Table:
     """New rows, read as the clustered ones were."""
-    return read_table(path, ReadOptions(decimal=clustered.asked.decimal))
+    return _Reader(AUTOMATIC, clustered=Clustered(clustered)).file(Path(path))
 
 
 def preview_table(path: Path | str, options: ReadOptions, rows: int = 200) -> Table:
     """The first rows, read from the start of the file alone."""
-    table = _read_file(Path(path), options, rows + HEAD_ROWS + max(0, options.header_row or 0))
+    table = _Reader(options, rows + HEAD_ROWS + max(0, options.header_row or 0)).file(Path(path))
     columns = tuple(
         column if column.numbers is None else replace(column, numbers=column.numbers[:rows])
         for column in table.columns
@@ -45,83 +48,162 @@ def preview_table(path: Path | str, options: ReadOptions, rows: int = 200) -> Ta
 
 def read_pasted(text: str, options: ReadOptions = AUTOMATIC) -> Table:
     """Cells copied from a spreadsheet, or any delimited text."""
-    _check_options(options)
     check_size(len(text))
     data = text.lstrip("\ufeff").encode(errors="replace")
-    return _read_text(data, "The pasted text", options, preview=False, title="Pasted cells")
+    return replace(_Reader(options).text(data, "The pasted text"), name="Pasted cells")
 
 
-def _check_options(options: ReadOptions) -> None:
-    if options.separator is not None and not re.fullmatch(r'[^"\r\n\0]', options.separator):
-        raise InputError(
-            f"{quoted(options.separator)} cannot be the separator. "
-            "Give one character, such as a comma, semicolon or tab."
-        )
-    if options.decimal not in (None, ".", ","):
-        raise InputError("The decimal mark is a point or a comma. Choose one of them.")
+@dataclass(frozen=True)
+class _Reader:
+    options: ReadOptions
+    rows: int | None = None  # the most that a preview needs
+    clustered: Clustered | None = None
 
+    def __post_init__(self) -> None:
+        separator = self.options.separator
+        if separator is not None and not re.fullmatch(r'[^"\r\n\0]', separator):
+            raise InputError(
+                f"{quoted(separator)} cannot be the separator. "
+                "Give one character, such as a comma, semicolon or tab."
+            )
+        if self.options.decimal not in (None, ".", ","):
+            raise InputError("The decimal mark is a point or a comma. Choose one of them.")
+        if self.options.format not in (None, *FORMATS):
+            raise InputError("The format is table, bayon or cluto. Choose one of them.")
 
-def _read_file(path: Path, options: ReadOptions, rows: int | None) -> Table:
-    _check_options(options)
-    try:
-        if path.is_dir():
-            raise InputError(f"{path.name or path} is a folder. Open a file in it.")
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not an ordinary file. Save the data to a file first.")
-        check_size(path.stat().st_size)
-        table = _read_by_content(path, options, rows)
-    except FileNotFoundError as error:
-        raise InputError(f"There is no file {path}. Check its name and folder.") from error
-    except OSError as error:
-        raise InputError(
-            f"{path.name} could not be read: {error.strerror or error}. "
-            "Check that you may open it and that no other program has locked it."
-        ) from error
-    return replace(table, path=path, asked=options)
+    def file(self, path: Path) -> Table:
+        name = file_name(path)
+        try:
+            if path.is_dir():
+                raise InputError(f"{name or path} is a folder. Open a file in it.")
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not an ordinary file. Save the data to a file first.")
+            check_size(path.stat().st_size)
+            table = self._by_content(path, name)
+        except FileNotFoundError as error:
+            raise InputError(f"There is no file {path}. Check its name and folder.") from error
+        except OSError as error:
+            name = file_name(Path(error.filename or path))
+            raise InputError(
+                f"{name} could not be read: {error.strerror or error}. "
+                "Check that you may open it and that no other program has locked it."
+            ) from error
+        return replace(table, path=path, asked=self.options)
 
+    def _by_content(self, path: Path, name: str) -> Table:
+        with path.open("rb") as file:
+            start = file.read(5)
+        workbook = start.startswith(_WORKBOOK_STARTS)
+        parquet = start.startswith(b"PAR1") and start[4:] < b" " and start[4:] not in b"\t\r\n"
+        if (workbook or parquet) and self.options.format not in (None, "table"):
+            raise InputError(f"{name} is not a text file, so its format can only be table.")
+        if workbook:
+            return self._workbook(path, name)
+        if parquet:
+            from explorer.data.read.parquet import read_parquet
 
-def _read_by_content(path: Path, options: ReadOptions, rows: int | None) -> Table:
-    with path.open("rb") as file:
-        start = file.read(5)
-    if start.startswith(_WORKBOOK_STARTS):
+            grid, names = read_parquet(path, self.rows)
+            return assemble(grid, Header(None, 0, names), name, self.options, self.clustered)
+        text = self._decoded(path, whole=self.rows is None)
+        return _with_encoding(self.text(text.utf8, name, path), text)
+
+    def _decoded(self, path: Path, *, whole: bool = True) -> Text:
+        data = read_bytes(path, None if whole else _PREVIEW_BYTES)
+        whole = whole or len(data) < _PREVIEW_BYTES
+        expected = self.clustered.encoding if self.clustered else None
+        text = decode(data, file_name(path), self.options.encoding, expected, whole=whole)
+        end = None if whole else max(text.utf8.rfind(b"\n"), text.utf8.rfind(b"\r")) + 1 or None
+        return Text(text.utf8[:end], text.encoding)
+
+    def _workbook(self, path: Path, name: str) -> Table:
         from explorer.data.read.excel import read_workbook
 
-        grid, sheet, sheets = read_workbook(path, options.sheet, rows)
-        header = find_header(grid, options.header_row)
-        table = assemble(grid, header, path.name, replace(options, sheet=sheet))
-        notes = table.notes
-        if len(sheets) > 1 and options.sheet is None:
-            notes = (f"Read the sheet {quoted(sheet)}, one of {len(sheets)}.", *notes)
-        return replace(table, sheets=sheets, notes=notes)
-    if start.startswith(b"PAR1") and start[4:] < b" " and start[4:] not in b"\t\r\n":
-        from explorer.data.read.parquet import read_parquet
+        old = self.clustered.table if self.clustered else None
+        sheet = read_workbook(
+            path, self.options.sheet, self.rows, old.options.sheet if old else None
+        )
+        header = self._header(sheet.grid)
+        grid, notes = sheet.below(header.start)
+        options = self.options.changed(sheet=sheet.name)
+        table = assemble(grid, header, name, options, self.clustered)
+        if len(sheet.names) > 1 and self.options.sheet is None:
+            # An export of ours has sheets of its own.
+            if old and old.asked.sheet not in (None, sheet.name) and "cluster" not in table.by_name:
+                raise InputError(
+                    f"{name} has no sheet {quoted(str(old.asked.sheet))}, which was the one "
+                    "clustered. Give the new rows' sheet that name, or save it alone."
+                )
+            notes = (str(Reading.SHEET(sheet=sheet.name, sheets=len(sheet.names))), *notes)
+        return replace(table, sheets=sheet.names, notes=(*notes, *table.notes))
 
-        grid, names = read_parquet(path, rows)
-        return assemble(grid, Header(None, 0, names), path.name, options)
-    if path.suffix.lower() == ".mat":
-        from explorer.data.read.cluto import read_cluto
+    def text(self, text: bytes, name: str, path: Path | None = None) -> Table:
+        if not re.search(rb"\S", text):
+            raise InputError(f"{name} is empty. Open a file that has rows of data.")
+        guess = self._format(text, path)
+        if guess.format == "bayon":
+            table = read_bayon(as_bayon(text), name)
+        elif guess.format == "cluto":
+            table = self._matrix(text, name, path)
+        else:
+            table = self._table(text, name)
+        notes = (str(guess.doubt), *table.notes) if guess.doubt else table.notes
+        options = table.options.changed(format=guess.format)
+        return replace(table, asked=self.options, options=options, notes=notes)
 
-        return read_cluto(path)
+    def _format(self, text: bytes, path: Path | None) -> Guess:
+        options, old = self.options, self.clustered and self.clustered.table
+        if options.format or options.separator or options.header_row is not None:
+            return Guess(options.format or "table")
+        if path and path.name.lower().endswith((".mat", ".mat.gz")):
+            return Guess("cluto")
+        guess = guess_format(text)
+        if not old:
+            return guess
+        if old.terms is None:
+            # Documents may join the clusters of a text column.
+            documents = old.options.header_row != 0 and not guess.doubt and guess.format != "table"
+            return guess if documents else Guess("table")
+        return Guess("bayon" if guess.format == "table" and has_pairs(text) else guess.format)
 
-    data = read_bytes(path, None if rows is None else _PREVIEW_BYTES)
-    if not data:
-        raise InputError(f"{path.name} is empty. Open a file that has rows of data.")
-    whole = rows is None or len(data) < _PREVIEW_BYTES
-    data, encoding = to_utf8(data, options.encoding, path.name, whole=whole)
-    if not whole:
-        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 or None]
-    table = _read_text(data, path.name, options, preview=rows is not None, title=path.name)
-    return replace(table, options=replace(table.options, encoding=encoding))
+    def _table(self, text: bytes, name: str) -> Table:
+        if self.options.separator is None and _MARKUP.match(text):
+            raise InputError(
+                f"{name} holds JSON, XML or HTML, not a table. Save it as CSV or .xlsx."
+            )
+        separator = self.options.separator or declared_separator(text) or find_separator(text)
+        if self.clustered:
+            separator = self.clustered.separator(text, separator)
+        grid = split_text(text, separator)
+        header, preview = self._header(grid), self.rows is not None
+        return assemble(grid, header, name, self.options, self.clustered, guess=preview)
+
+    def _header(self, grid: Grid) -> Header:
+        if self.clustered:
+            return self.clustered.header(grid)
+        return find_header(grid, self.options.header_row)
+
+    def _matrix(self, text: bytes, name: str, path: Path | None) -> Table:
+        from explorer.data.read.cluto import label_files, read_cluto
+
+        if path and self.rows is not None:
+            text = self._decoded(path).utf8  # Its first line is checked against the whole.
+        files = label_files(path) if path else {}
+        texts = {suffix: self._decoded(file) for suffix, file in files.items()}
+        labels = {suffix: (file_name(file), texts[suffix].utf8) for suffix, file in files.items()}
+        table = read_cluto(text, name, labels)
+        old = self.clustered and self.clustered.table.terms
+        if (
+            old
+            and table.terms
+            and "clabel" not in files
+            and len(old.names) == len(table.terms.names)
+        ):
+            table = replace(table, terms=replace(table.terms, names=old.names))
+        return reduce(_with_encoding, texts.values(), table)
 
 
-def _read_text(text: bytes, name: str, options: ReadOptions, *, preview: bool, title: str) -> Table:
-    if not re.search(rb"\S", text):
-        raise InputError(f"{name} is empty. Open a file that has rows of data.")
-    if options.separator is None and _MARKUP.match(text):
-        raise InputError(f"{name} holds JSON, XML or HTML, not a table. Save it as CSV or .xlsx.")
-    if options.separator is None and options.header_row is None and (lines := as_bayon(text)):
-        return replace(read_bayon(lines, title), asked=options)
-    separator = options.separator or declared_separator(text) or find_separator(text)
-    grid = split_text(text, separator)
-    header = find_header(grid, options.header_row)
-    return replace(assemble(grid, header, name, options, guess=preview), name=title)
+def _with_encoding(table: Table, text: Text) -> Table:
+    """Of a matrix and its label files, one that is not UTF-8 gives the table its encoding."""
+    encoding = text.encoding if text.notes else table.options.encoding or text.encoding
+    options = table.options.changed(encoding=encoding)
+    return replace(table, options=options, notes=(*text.notes, *table.notes))

@@ -11,6 +11,7 @@ from explorer.errors import InputError
 from explorer.isolated import ChildLost, Isolated
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
+from explorer.wording import file_name
 
 _BLOCK_CELLS = 1_000_000
 _READER = Isolated(__name__, "Reading")
@@ -29,13 +30,13 @@ def read_parquet(path: Path, rows: int | None) -> tuple[Grid, list[str]]:
         if isinstance(error, InputError) and not isinstance(error, ChildLost):
             raise
         raise InputError(
-            f"{path.name} is a damaged or incomplete Parquet file, or too large for this "
+            f"{file_name(path)} is a damaged or incomplete Parquet file, or too large for this "
             "computer's memory. Copy or export it again."
         ) from error
     finally:
         _READER.close()
     if not parts:
-        raise InputError(f"{path.name} is empty. Open a file that has rows of data.")
+        raise InputError(f"{file_name(path)} is empty. Open a file that has rows of data.")
     cells = pl.concat(parts)
     names = ["" if name.startswith("__index_level_") else name for name in names]
     return Grid(cells, np.arange(1, cells.height + 1), loose=False), names

@@ -1,7 +1,6 @@
 """Build the matrix and the table of a document file."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -72,11 +71,10 @@ def document_table(
     terms: Terms,
     ids: Sequence[str] | pl.Series,
     classes: Sequence[str] | None = None,
-    path: Path | None = None,
 ) -> Table:
     cells = {"id": pl.Series(ids).cast(pl.String)}
     columns = [Column("id", Kind.TEXT, Role.NAME, "names the documents")]
     if classes is not None:
         cells["class"] = pl.Series(classes, dtype=pl.String)
         columns.append(Column("class", Kind.CATEGORY, Role.CLASS, "holds the known classes"))
-    return Table(name, pl.DataFrame(cells), tuple(columns), terms, path)
+    return Table(name, pl.DataFrame(cells), tuple(columns), terms)

@@ -3,17 +3,47 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import chardet
 
 from explorer.data.limits import MAX_UNPACKED_BYTES, check_size
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
+from explorer.notes.reading import Reading
 
-ENCODINGS = ("utf-8", "utf-16", "cp932", "cp1252")
+UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be")
+ENCODINGS = (
+    *UNICODE,
+    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949", "cp874", "koi8-r"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
+# No encoding here has a byte below @ inside a character of two bytes.
+_WORD = re.compile(rb"(?<![@-\xff])[@-~]*[\x80-\xff][@-\xff]*")
+_WORD_END = re.compile(rb"[\0-?]|\Z")
+_SAMPLE_BLOCK = 1 << 16
 _BLOCK = 1 << 21
+
+
+class Text(NamedTuple):
+    utf8: bytes
+    encoding: str  # that the file had
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if self.encoding in ("utf-8", "utf-8-sig"):
+            return ()
+        sample = b" ".join(next(_words(self.utf8), [])[:20]) or self.utf8[:100]
+        return (
+            str(
+                Reading.ENCODING(encoding=self.encoding, sample=sample.decode(errors="ignore")[:50])
+            ),
+        )
 
 
 def read_bytes(path: Path, most: int | None = None) -> bytes:
@@ -50,17 +80,45 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
         ) from error
 
 
-def to_utf8(data: bytes, encoding: str | None, name: str, *, whole: bool) -> tuple[bytes, str]:
-    """The text and the encoding that it had. Unless `whole`, it may end inside a character."""
+def _words(data: bytes) -> Iterator[list[bytes]]:
+    """The distinct words that are not ASCII, of each block that has any."""
+    start = 0
+    while start < len(data):
+        checkpoint()
+        end = next(_WORD_END.finditer(data, min(start + _SAMPLE_BLOCK, len(data)))).end()
+        if not (block := data[start:end]).isascii():
+            yield list(dict.fromkeys(_WORD.findall(block)))
+        start = end
+
+
+def _sample(data: bytes) -> bytes:
+    """What chardet is shown. It is made for prose, and a table's figures drown its few words."""
+    if b"\0" in data[:4096]:  # UTF-16, or not text
+        return data[:_SAMPLE_BLOCK]
+    words = dict.fromkeys(word for block in islice(_words(data), 8) for word in block)
+    # Half-width katakana has these bytes, and counts with chardet against Shift JIS.
+    telling = [word for word in words if not re.fullmatch(rb"[\xa6-\xdf]+", word)]
+    return b"".join(word + b"\n" for word in telling or words)
+
+
+def decode(
+    data: bytes, name: str, encoding: str | None, expected: str | None = None, *, whole: bool = True
+) -> Text:
+    """With `expected`, text that is not Unicode has that encoding.
+
+    Unless `whole`, the data may end inside a character.
+    """
     checkpoint("Reading", 0)
-    if encoding is None:
-        encoding = chardet.detect(
-            data,
-            include_encodings=ENCODINGS,
-            max_bytes=len(data),
-            prefer_superset=True,
-            no_match_encoding="cp932",  # it gives up on Japanese that starts far down a file
+    encoding = (
+        encoding
+        or chardet.detect(
+            _sample(data if whole else data[: data.rfind(b"\n") + 1 or None]),
+            include_encodings=UNICODE if expected else ENCODINGS,
+            no_match_encoding=None if expected else "cp1252",
+            empty_input_encoding=None if expected else "utf-8",
         )["encoding"]
+        or expected
+    )
     if encoding is None:
         raise InputError(
             f"{name} is a binary file, not a table. Open a CSV, TSV, Excel or Parquet file; "
@@ -79,10 +137,12 @@ def to_utf8(data: bytes, encoding: str | None, name: str, *, whole: bool) -> tup
                 text.write(block.encode())
     except LookupError as error:
         raise InputError(
-            f"There is no encoding named {encoding}. Use one such as {', '.join(ENCODINGS)}."
+            f"There is no encoding named {encoding}. Use one such as utf-8, cp932 or cp1252."
         ) from error
     except UnicodeError as error:
         raise InputError(
             f"{name} is not {encoding} text throughout. Choose its encoding, or save it as UTF-8."
         ) from error
-    return (data if codec == "utf-8" else text.getvalue()).removeprefix(codecs.BOM_UTF8), codec
+    return Text(
+        (data if codec == "utf-8" else text.getvalue()).removeprefix(codecs.BOM_UTF8), codec
+    )

@@ -18,6 +18,7 @@ from explorer.gui.widgets import Choice, column, describe, label, row
 from explorer.gui.worker import Workers
 
 _CHOICES: dict[str, tuple[str, dict[str, str]]] = {
+    "format": ("Format", {"table": "Table", "bayon": "bayon", "cluto": "CLUTO"}),
     "sheet": ("Sheet", {}),
     "encoding": (
         "Encoding",
@@ -32,6 +33,13 @@ _CHOICES: dict[str, tuple[str, dict[str, str]]] = {
             "cp949": "Korean (cp949)",
             "cp1250": "Central European (cp1250)",
             "cp1251": "Cyrillic (cp1251)",
+            "koi8-r": "Cyrillic (KOI8-R)",
+            "cp1253": "Greek (cp1253)",
+            "cp1254": "Turkish (cp1254)",
+            "cp1255": "Hebrew (cp1255)",
+            "cp1256": "Arabic (cp1256)",
+            "cp1257": "Baltic (cp1257)",
+            "cp874": "Thai (cp874)",
         },
     ),
     "separator": (
@@ -81,7 +89,7 @@ class ImportView(QDialog):
         self._refresh()
 
     def _set(self, name: str, value: Any) -> None:
-        self.options = replace(self.options, **{name: value})
+        self.options = self.options.changed(**{name: value})
         self._refresh()
 
     def _refresh(self) -> None:
