@@ -55,7 +55,7 @@ def load() -> None:
         data = path.read_bytes()
         detection = seconds(lambda data=data: decode(data, "sample", None))
         print(
-            f"      pandas {pd.__version__} took {theirs:.2f} s; chardet alone, {detection:.2f} s"
+            f"      pandas {pd.__version__} took {theirs:.2f} s; decoding alone, {detection:.2f} s"
         )
         target(f"load, {kind}: {ours:.2f} s over pandas' read_csv", ours / theirs, at_most=1)
 
