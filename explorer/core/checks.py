@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from explorer.arrays import Matrix
+from explorer.arrays import Floats, Matrix
+from explorer.errors import InputError
+from explorer.language import _
 
 Shape = tuple[int | None, ...]  # None takes any length
+LARGEST = 1e150  # beyond this, squared distances overflow
 
 
 def checked(
@@ -29,6 +32,16 @@ def checked(
             raise ValueError(f"a value that is not between {low:g} and {high:g}")
     # Numba compiles a kernel once more for read-only arrays.
     return np.require(values, dtype, ("C", "A", "W", "E"))
+
+
+def measurable(values: Floats, limit: float = LARGEST) -> float:
+    """The greatest size among the values, if distances can be taken between them."""
+    size = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if not size < limit:
+        raise InputError(
+            _("Some values are missing or too large to measure distances. Remove those rows.")
+        )
+    return size
 
 
 def checked_csr(values: Any, columns: Any, bounds: Any, shape: Any) -> Matrix:

@@ -4,6 +4,7 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.compiling import kernel
+from explorer.core.checks import checked
 from explorer.core.groups import order_by_label
 from explorer.core.matrices import BLOCK_VALUES, as_rows, row_squares, unit_rows
 from explorer.monitor import checkpoint
@@ -18,9 +19,10 @@ def composite_criterion(matrix: Matrix, labels: Ints) -> float:
 
 def composites(matrix: Matrix, labels: Ints, count: int, *, unit: bool = False) -> Matrix:
     """Each cluster's sum of rows, sparse if the rows are. The label -1 is skipped."""
-    if not isinstance(matrix, np.ndarray):
-        return _sparse_composites(unit_rows(matrix) if unit else matrix, labels, count)
-    rows, labels = np.ascontiguousarray(matrix, float), labels.astype(np.int32)
+    rows = as_rows(matrix)
+    labels = checked(labels, np.int32, rows.shape[:1], (-1, count - 1))
+    if not isinstance(rows, np.ndarray):
+        return _sparse_composites(unit_rows(rows) if unit else rows, labels, count)
 
     def add(block: slice) -> Floats:
         sums = np.zeros((count, rows.shape[1]))
@@ -46,8 +48,6 @@ def _add_rows(rows: Floats, labels: Ints, unit: bool, sums: Floats) -> None:
 
 
 def _sparse_composites(matrix: Matrix, labels: Ints, count: int) -> Matrix:
-    matrix = as_rows(matrix)
-    labels = labels.astype(np.int32)
     order = order_by_label(labels)[np.count_nonzero(labels < 0) :]
     room = min(matrix.nnz, count * matrix.shape[1])
     bounds, places = np.zeros(count + 1, np.int32), np.zeros(matrix.shape[1], np.int32)

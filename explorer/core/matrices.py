@@ -30,7 +30,11 @@ def as_rows(matrix: Matrix) -> Matrix:
     if isinstance(matrix, np.ndarray):
         return checked(matrix, float, (None, None))
     matrix = matrix.tocsr()
-    return checked_csr(matrix.data, matrix.indices, matrix.indptr, matrix.shape)
+    matrix = checked_csr(matrix.data, matrix.indices, matrix.indptr, matrix.shape)
+    if not matrix.data.all():  # so that a row of zeros is an empty row
+        matrix = matrix.copy()
+        matrix.eliminate_zeros()
+    return matrix
 
 
 def flat(matrix: Matrix) -> tuple[Ints, Floats]:

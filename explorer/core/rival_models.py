@@ -1,6 +1,7 @@
 """The models of the second opinions. Their coordinates are taken from `origin`."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Centres(Model):
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Centres":
         marks = {"precisions": Gaussians, "strengths": DenseRegions, "points": Neighbours}
-        kind = next((kind for name, kind in marks.items() if name in arrays), Centres)
+        kind: Any = next((kind for name, kind in marks.items() if name in arrays), Centres)
         return kind(**{field.name: arrays[field.name] for field in fields(kind)})
 
     def assign(self, points: Floats) -> tuple[Ints, Floats]:

@@ -42,4 +42,4 @@ def fit_rival(key: str, points: Floats, k: int | None, seed: int = 0) -> RivalFi
             f"{rival.title} takes at most {rival.row_limit:,} rows, and there are "
             f"{len(points):,}. Choose another method, or cluster a selection."
         )
-    return SCIKIT_LEARN.call("fit", key, points, k, seed)
+    return SCIKIT_LEARN.call("fit", key, points, k, seed % 2**32)

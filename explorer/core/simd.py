@@ -3,7 +3,8 @@
 Numba's own vectoriser keeps short loops in memory, which is three times slower, and misses those
 that index through a row's columns. LLVM lowers these vectors to whatever the processor has. They
 take arithmetic with each other or with a scalar, and > gives a bit for each element, the first
-element's lowest. Nothing here checks bounds.
+element's lowest. Nothing here checks bounds, but a kernel that is given a strided or
+Fortran array does not compile.
 """
 
 import operator
@@ -13,6 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 # Given explicitly, so that a kernel's own flags cannot reorder the rounding.
@@ -96,8 +98,15 @@ define(
 )
 
 
+def require_flat(array: Any) -> None:
+    """Called on an argument's type, so that the check costs nothing when a kernel runs."""
+    if isinstance(array, types.Array) and not (array.layout == "C" and array.aligned):
+        raise TypingError(f"{array} is not C-ordered: pass it through checks.checked first")
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Vector) -> Any:
     data = values[0]
+    require_flat(signature.args[0])
     if isinstance(signature.args[0], types.Array):
         data = context.make_array(signature.args[0])(context, builder, data).data
     pointer = context.get_value_type(kind).as_pointer()
@@ -115,6 +124,7 @@ def at(_: Any, array: Any, index: Any) -> Any:
 
     Indexing a pointer compiles several times quicker than indexing an array or a slice.
     """
+    require_flat(array)
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         view, offset = context.make_array(array)(context, builder, values[0]), values[1]

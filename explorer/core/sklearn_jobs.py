@@ -93,10 +93,23 @@ def _kmeans(points: Floats, k: int | None, seed: int) -> _Found:
 
 
 def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
-    full = points.shape[1] <= _FULL_COVARIANCE_COLUMNS
     # scikit-learn's fixed floor on variances would swamp columns in small units.
     spreads = np.subtract(*np.percentile(_sample(points, _SEARCH_ROWS), [75, 25], axis=0)) ** 2
     floor = 1e-6 * (spreads[spreads > 0].min() if spreads.any() else points.var(axis=0).max())
+    try:
+        return _mixture(points, k, seed, floor)
+    except ValueError:
+        # A covariance was singular: beside large, collinear columns the floor is rounded away.
+        # Shrinking such a column raises its floor alone, to what its largest values can hold.
+        units = np.maximum(np.abs(points).max(axis=0) * (1e-12 / floor) ** 0.5, 1)
+        found = _mixture(points / units, k, seed, floor)
+        found.model["centres"] *= units
+        found.model["precisions"] /= units[:, None] if found.model["precisions"].ndim > 2 else units
+        return found
+
+
+def _mixture(points: Floats, k: int | None, seed: int, floor: float) -> _Found:
+    full = points.shape[1] <= _FULL_COVARIANCE_COLUMNS
 
     def mixture(rows: Floats, count: int, starts: int) -> GaussianMixture:
         shape = "full" if full else "diag"

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -46,6 +47,7 @@ ONE_CLUSTER = {
 
 
 @pytest.mark.parametrize("options", [{}, {"s": 0.5, "solver": "em", "max_iter": 50}])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_scikit_learn_accepts_it(options):
     results = check_estimator(ConvexClustering(**options), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
@@ -119,4 +121,18 @@ def test_a_count_is_met_or_warned_about(caplog):
 @pytest.mark.parametrize("options", [{"s": 0}, {"s": "best"}])
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=r"\bs\b"):
+        ConvexClustering(**options).fit(BLOBS)
+
+
+def test_stopping_short_is_told():
+    with pytest.warns(ConvergenceWarning, match="Stopped after 1 iteration, at a gap"):
+        assert ConvexClustering(0.3, max_iter=1).fit(BLOBS).gap_ > 1e-6
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"n_clusters": 0}, {"max_iter": -1}, {"reduce": "all"}, {"tol": np.nan}, {"refine": "no"}],
+)
+def test_a_bad_parameter_is_named(options):
+    with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         ConvexClustering(**options).fit(BLOBS)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from explorer import parallel
 from explorer.core.convex.kernel_sums import stored as factored
 from explorer.core.convex.problem import EM_ROW_LIMIT, ConvexProblem
-from explorer.core.convex.solver import hessian
+from explorer.core.convex.solver import gradient, hessian, newton
 from explorer.errors import InputError
 from explorer.monitor import Cancelled, finish, watched
 
@@ -62,29 +62,60 @@ def test_any_small_table_is_certified(rows, columns, digits, log_width, weighted
     certified(points, 10**log_width, counts)
 
 
+ROUTES = {
+    "lattice": (gradient.Grid, "sums"),
+    "bound": (gradient.Screen, "bounds"),
+    "stored": (gradient, "multiply"),
+    "direct": (gradient, "kernel_sums"),
+    "blocks": (newton, "explicit_hessian"),
+    "factored": (newton, "factored_hessian"),
+}
+
+
+@pytest.fixture
+def routes(monkeypatch):
+    """The routes that have given an answer."""
+    taken = set()
+
+    def watch(route, function):
+        def watched_route(*arguments):
+            if (answer := function(*arguments)) is not None:
+                taken.add(route)
+            return answer
+
+        return watched_route
+
+    for route, (owner, name) in ROUTES.items():
+        monkeypatch.setattr(owner, name, watch(route, getattr(owner, name)))
+    return taken
+
+
 @pytest.mark.parametrize(
-    ("rows", "columns", "s"),
+    ("rows", "columns", "s", "expected"),
     [
-        (3000, 1, 0.002),
-        (7000, 2, 0.035),
-        (3000, 2, 0.003),
-        (3000, 3, 0.02),
-        (3000, 10, 0.05),
-        (2000, 10, 0.025),
-        (1600, 50, 0.085),
-        (100, 1000, 0.3),
+        (3000, 1, 0.002, "lattice direct blocks"),
+        (7000, 2, 0.035, "lattice direct blocks"),
+        (3000, 2, 0.003, "lattice direct blocks"),
+        (3000, 3, 0.02, "lattice direct blocks"),
+        (3000, 10, 0.05, "bound direct blocks"),
+        (2000, 10, 0.025, "bound stored factored"),
+        (1600, 50, 0.085, "bound stored factored"),
+        (300, 5, 0.05, "direct blocks"),
+        (100, 1000, 0.3, "direct"),  # every row is an exemplar from the start
     ],
 )
-def test_each_route_is_certified(rows, columns, s):
+def test_each_route_is_certified(routes, rows, columns, s, expected):
     certified(blobs(rows, columns), s)
+    assert routes == set(expected.split())
 
 
 @pytest.mark.parametrize("columns", [2, 8])
-def test_tables_too_large_for_a_stored_kernel_or_hessian(monkeypatch, columns):
+def test_tables_too_large_for_a_stored_kernel_or_hessian(monkeypatch, routes, columns):
     monkeypatch.setattr(factored, "MOST_STORED", 10)
     monkeypatch.setattr(factored, "ENTRY_RANGE", (100_000, 100_000))
     monkeypatch.setattr(hessian, "ENTRY_CEILING", 10)
     certified(blobs(1600, columns), 0.003 * columns)
+    assert routes == {"lattice" if columns == 2 else "bound", "direct", "factored"}
 
 
 @pytest.mark.parametrize("columns", [2, 8])
@@ -113,6 +144,16 @@ AWKWARD = {
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_awkward_tables(kind, columns, s):
     certified(AWKWARD[kind](blobs(1600, columns)), s)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 8])
+@pytest.mark.parametrize("near", [150, 200, 250])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gap_holds_wherever_the_median_falls_between_far_groups(columns, near, seed):
+    points = blobs(400, columns, seed=seed)
+    points[near:] += 1e9
+    certified(points, 0.03)
+    check(points, finish(ConvexProblem(points).solve(0.03, solver="em", max_iter=5)))
 
 
 @pytest.mark.parametrize(("shape", "s"), [((2000,), 1.3), ((2000,), 6.0), ((35, 35), 1.3)])

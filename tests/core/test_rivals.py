@@ -75,3 +75,22 @@ def test_the_embedding_keeps_groups_apart_beyond_its_sample(form, monkeypatch):
     assert (fitted, xy.shape, xy.dtype) == (90, (210, 2), np.float32)
     assert KNeighborsClassifier(1).fit(xy[::2], TRUTH[::2]).score(xy[1::2], TRUTH[1::2]) == 1
     assert "Arranging neighbours" in seen
+
+
+@pytest.mark.parametrize("size", [1e4, 1e6, 1e9])
+@pytest.mark.parametrize("k", [3, None])
+def test_a_mixture_of_collinear_columns_of_unlike_size(size, k):
+    truth = np.arange(300) % 3
+    x, y = np.random.default_rng(0).normal(size=(2, 300)) + 12 * truth
+    points = np.column_stack([size * x, 3 * size * x, x, y / 100])
+    fit = fit_rival("gmm", points, k)
+    assert adjusted_rand_score(truth, fit.labels) == 1
+    assert (fit.model.assign(points)[0] == fit.labels).all()
+    assert fit.membership.min() > 0.99
+
+
+@pytest.mark.parametrize("key", ["kmeans", "gmm"])
+@pytest.mark.parametrize("seed", [-1, 2**32, 2**70])
+def test_any_whole_number_is_a_seed(key, seed):
+    points = np.random.default_rng(0).normal(size=(40, 2)) + np.arange(40)[:, None] % 2 * 20
+    assert adjusted_rand_score(np.arange(40) % 2, fit_rival(key, points, 2, seed).labels) == 1

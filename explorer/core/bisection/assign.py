@@ -11,7 +11,7 @@ from explorer.core.bisection.lanes import LANES, column_at, item, like, load
 from explorer.core.bisection.moves import LOWEST, new_table, offsets, products
 from explorer.core.bisection.prepare import recentred
 from explorer.core.bisection.rows import spans
-from explorer.core.checks import checked, checked_csr
+from explorer.core.checks import checked, checked_csr, measurable
 from explorer.core.distances import border_membership
 from explorer.core.matrices import as_rows, column_counts, flat, row_squares, unit_rows
 from explorer.core.model import FINITE, Arrays, Model
@@ -61,7 +61,8 @@ class CentroidModel(Model):
 
     def ranked(self, points: Matrix, count: int) -> tuple[Ints, Floats]:
         """Each row's `count` nearest clusters, best first, and its cosines or distances to them."""
-        points = unit_rows(points) if self.cosine else points
+        points = unit_rows(points) if self.cosine else as_rows(points)
+        measurable(flat(points)[1])
         return nearest(self.centroids, points, self.cosine, count)
 
 
@@ -72,10 +73,10 @@ def membership_of(distances: Floats) -> Floats:
 
 def nearest(centroids: Matrix, points: Matrix, cosine: bool, count: int) -> tuple[Ints, Floats]:
     """As `CentroidModel.ranked`, for rows that have unit length already if `cosine`."""
-    points = as_rows(points)
+    points, centroids = as_rows(points), as_rows(centroids)
     (rows, width), total = points.shape, centroids.shape[0]
-    if width != centroids.shape[1]:
-        raise ValueError(f"The rows have {width} columns, and the centroids {centroids.shape[1]}.")
+    if width != centroids.shape[1] or min(count, total) < 1:
+        raise ValueError(f"cannot rank {count} of {centroids.shape} centroids by {width} columns")
     dense = isinstance(points, np.ndarray)
     if not (dense or cosine):
         points, centroids = recentred(points, centroids)

@@ -19,8 +19,9 @@ from explorer.core.bisection.refine import (
 from explorer.core.bisection.regroup import extra_count
 from explorer.core.bisection.suggest import suggested_count
 from explorer.core.bisection.tree import Tree
+from explorer.core.checks import measurable
 from explorer.core.criteria import CRITERIA, I1, value
-from explorer.core.matrices import as_rows, unit_rows
+from explorer.core.matrices import as_rows, flat, unit_rows
 from explorer.errors import InputError
 
 METRICS = ("cosine", "euclidean")
@@ -63,6 +64,11 @@ class Bisector:
         if effort not in EFFORTS:
             raise InputError(f"There is no effort {effort!r}. Choose 1, 2 or 3.")
         self.points = unit_rows(matrix) if self._cosine else as_rows(matrix)
+        # The kernels take squares under LEAST_SQUARE for zero, so tiny values are scaled up.
+        size, self._unit = measurable(flat(self.points)[1]), 1.0
+        if 1e-150 < size < 1e-6:
+            self._unit = 2.0 ** round(np.log2(size))
+            self.points = self.points / self._unit
         self._code = list(CRITERIA).index(self.criterion)
         self._effort, self._seed = int(effort), seed % 2**64
         self._kept: tuple[Tree, Finisher] | None = None
@@ -91,7 +97,7 @@ class Bisector:
     @property
     def gains(self) -> Floats:
         """The gain of each cut made so far. Entry i leads from i + 1 clusters to i + 2."""
-        return np.array([cut.gain for cut in self._tree.cuts])
+        return np.array([cut.gain for cut in self._tree.cuts]) * self._unit**2
 
     def run(
         self, k: int | None = None, min_gain: float | None = None
@@ -113,7 +119,7 @@ class Bisector:
         expected = limit + (extra_count(limit) if fits_one_table(tree.rows, limit) else 0)
         count, steps, exhausted = 1, 0, True
         while count < limit and tree.reach(count + 1, expected):
-            if min_gain is not None and tree.cuts[count - 1].gain < min_gain:
+            if min_gain is not None and tree.cuts[count - 1].gain * self._unit**2 < min_gain:
                 exhausted = False
                 break
             count += 1
@@ -131,7 +137,7 @@ class Bisector:
             steps += 1
             criterion = float(self._value(clusters.parts))
             yield BisectionStep("refine", count, criterion, moved, partial(self._spread, labels))
-        return self._finisher.fit(clusters, steps, notes)
+        return self._finisher.fit(clusters, steps, notes, self._unit)
 
     def _refinements(self, count: int) -> Iterator[Clusters]:
         tree = self._tree
@@ -163,7 +169,8 @@ class Bisector:
 
     def _value(self, parts: Floats) -> Floats:
         """The criterion as it is reported: under Euclidean distance, I1 is taken from the mean."""
-        return value(self._code, parts) - (0 if self._cosine else self._tree.parts(1)[0])
+        start = 0 if self._cosine else self._tree.parts(1)[0]
+        return (value(self._code, parts) - start) * self._unit**2
 
     def _spread(self, working_labels: Callable[[], Ints]) -> Ints:
         return self._finisher.spread(working_labels())

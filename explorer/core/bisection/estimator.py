@@ -1,17 +1,17 @@
 """Repeated bisection as a scikit-learn estimator."""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, Options, StrOptions
+from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.arrays import Ints, Matrix
-from explorer.core.bisection.bisector import EFFORTS, METRICS, Bisector
-from explorer.core.criteria import CRITERIA
+from explorer.core.bisection.bisector import Bisector
+from explorer.core.matrices import as_rows
 from explorer.monitor import finish
 
 
@@ -48,15 +48,6 @@ class RepeatedBisection(ClusterMixin, BaseEstimator):
     notes_ : tuple of str
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left"), None],
-        "metric": [StrOptions(set(METRICS))],
-        "criterion": [StrOptions(set(CRITERIA)), None],
-        "min_gain": [Interval(Real, None, None, closed="neither"), None],
-        "effort": [Options(Integral, set(EFFORTS))],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         n_clusters: int | None = 8,
@@ -76,7 +67,10 @@ class RepeatedBisection(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         """Cluster the rows of X, dense or sparse. `y` is ignored."""
-        self._validate_params()
+        if self.n_clusters is not None:
+            check_scalar(self.n_clusters, "n_clusters", Integral, min_val=1)
+        if self.min_gain is not None:
+            check_scalar(self.min_gain, "min_gain", Real)
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -111,6 +105,8 @@ class RepeatedBisection(ClusterMixin, BaseEstimator):
         return self._model.assign(self._rows(X, reset=False))[0]
 
     def _rows(self, X: Matrix, *, reset: bool) -> Matrix:
+        if issparse(X) and X.format == "csr":
+            X = as_rows(X)  # first, since SciPy's own loops trust the indices too
         rows = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=reset)
         if not isinstance(rows, np.ndarray) and not rows.has_canonical_format:
             # Sorted columns add up as dense rows do. Two transposes are the quickest sort.

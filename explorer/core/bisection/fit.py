@@ -54,7 +54,10 @@ class Finisher:
             parts = parts + self.root
         return clusters._replace(labels=labels[self.order], parts=parts)
 
-    def fit(self, clusters: Clusters, iterations: int, notes: list[str]) -> BisectionFit:
+    def fit(
+        self, clusters: Clusters, iterations: int, notes: list[str], unit: float
+    ) -> BisectionFit:
+        """The answer for rows that are `unit` times the points."""
         before = self.spread(clusters.labels)
         sums = self._sums(before)
         centroids, parts = self._centroids(before, sums), self._parts(before, sums)
@@ -69,15 +72,20 @@ class Finisher:
         if empty := len(labels) - len(self.order):
             rows = "1 row is" if empty == 1 else f"{empty:,} rows are"
             notes = [*notes, f"{rows} all zeros, without a direction, and left unassigned."]
+        nodes, gains, leaves = split_tree(clusters.births, [clusters.names[i] for i in by_size])
+        centroids = centroids[by_size]
+        centroids *= unit
         return BisectionFit(
             numbers.take(labels),
             membership,
             centrals[by_size],
-            float(value(self.code, parts)),
+            float(value(self.code, parts)) * unit**2,
             iterations,
             tuple(notes),
-            CentroidModel(centroids[by_size], self.cosine),
-            *split_tree(clusters.births, [clusters.names[i] for i in by_size]),
+            CentroidModel(centroids, self.cosine),
+            nodes,
+            gains * unit**2,
+            leaves,
         )
 
     def spread(self, working: Ints) -> Ints:

@@ -249,10 +249,12 @@ def _move(
         gain = joining + scratch[0, own] - noise * abs(joining)
         margins[row] = -gain
         if len(luck) and gain + heat * luck[row] > 0:
-            margins[row] = gain
             other = 0
-            while other == own or scratch[0, other] != joining:
+            while other < count and (other == own or scratch[0, other] != joining):
                 other += 1
+            if other == count:
+                continue  # only an overflow can leave no cluster with the best gain
+            margins[row] = gain
             for at in range(start, stop):
                 place = column_at(columns, at, start) * width
                 table[np.uint64(place + own)] -= item(values, at)

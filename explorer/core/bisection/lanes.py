@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from explorer.core.simd import INDEX, Vector, as_vector, define, generate_load
+from explorer.core.simd import INDEX, Vector, as_vector, define, generate_load, require_flat
 
 LANES = 8
 
@@ -30,6 +30,7 @@ def like(_: Any, array: Any, value: Any) -> Any:
 @intrinsic
 def item(_: Any, array: Any, at: Any) -> Any:
     """`array[at]` without the test for a negative index."""
+    require_flat(array)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data
@@ -41,6 +42,7 @@ def item(_: Any, array: Any, at: Any) -> Any:
 @intrinsic
 def column_at(_: Any, columns: Any, at: Any, start: Any) -> Any:
     """The column of value `at` in a row that begins at `start`. Dense rows have `columns=None`."""
+    require_flat(columns)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if columns == types.none:

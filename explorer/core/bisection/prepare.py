@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.bisection.rows import Rows
+from explorer.core.checks import measurable
 from explorer.core.matrices import as_rows, column_counts, flat
 from explorer.errors import InputError
 from explorer.monitor import checkpoint
@@ -15,6 +16,7 @@ from explorer.monitor import checkpoint
 # With so few columns, or so few zeros, plain rows take about as little memory as sparse ones.
 _NARROW = 24
 _FULL = 0.4
+_SINGLE = 1e18  # sparse rows are multiplied in single precision, which overflows from here
 
 
 def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tuple[Rows, Ints]:
@@ -22,8 +24,11 @@ def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tupl
     count, width = points.shape
     dense = isinstance(points, np.ndarray)
     plain = width <= _NARROW or np.count_nonzero(flat(points)[1]) >= _FULL * count * width
+    if dense and not plain:
+        plain = measurable(points) >= _SINGLE
     if not plain:
         points = _sparse(points, cosine)
+        measurable(points.data, _SINGLE)
     elif not dense:
         points = points.toarray()
     checkpoint()
@@ -42,9 +47,6 @@ def _sparse(points: Matrix, cosine: bool) -> Matrix:
     from scipy.sparse import csr_array
 
     points = csr_array(points)
-    if not points.data.all():
-        points = points.copy()
-        points.eliminate_zeros()
     return points if cosine else recentred(points)[0]
 
 

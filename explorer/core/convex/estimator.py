@@ -1,12 +1,14 @@
 """Convex clustering as a scikit-learn estimator."""
 
 import logging
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+import warnings
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.arrays import Floats, Ints, Matrix
@@ -17,6 +19,7 @@ from explorer.core.convex.selection.width_search import WidthPath
 from explorer.core.convex.solver.step import ConvexStep
 from explorer.core.projections import principal_axes
 from explorer.monitor import finish
+from explorer.notes.clustering import Clustering
 
 
 class ConvexClustering(ClusterMixin, BaseEstimator):
@@ -32,7 +35,8 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
     solver : "newton" or "em", default "newton"
         The certified active-set solver, or classic EM.
     tol : float, default 1e-6
-        Stop at this gap. With "em", 0 runs exactly `max_iter` updates.
+        Stop at this gap, and give a ConvergenceWarning if `max_iter` comes first.
+        With "em", 0 runs exactly `max_iter` updates.
     max_iter : int or None, default None
         None takes the solver's own limit.
     refine : bool, default True
@@ -57,16 +61,6 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
     components_, mean_ : the axes of the reduction, `(X - mean_) @ components_.T`, or None
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "s": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
-        "n_clusters": [Interval(Integral, 1, None, closed="left"), None],
-        "solver": [StrOptions({"newton", "em"})],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "max_iter": [Interval(Integral, 0, None, closed="left"), None],
-        "refine": ["boolean"],
-        "reduce": [Interval(Integral, 0, None, closed="left"), StrOptions({"auto"})],
-    }
-
     def __init__(
         self,
         s: float | str = "auto",
@@ -88,7 +82,7 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
-        self._validate_params()
+        self._check_parameters()
         X = validate_data(self, X, dtype=np.float64, order="C")
         self._fit_reduction(X)
         problem = ConvexProblem(self._reduced(X))
@@ -99,6 +93,9 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
             "max_iter": self.max_iter,
         }
         step = finish(problem.solve(self.s_, start=start, **options))
+        if step.gap > self.tol > 0:
+            stopped = Clustering.STOPPED_SHORT(count=step.iteration, gap=step.gap)
+            warnings.warn(str(stopped), ConvergenceWarning, stacklevel=2)
         found = partition(problem, step, refine=self.refine)
 
         self._model = found.model
@@ -117,6 +114,21 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
         return self._model.assign(self._reduced(X))[0]
+
+    def _check_parameters(self) -> None:
+        """The solver checks its own name and the range of s."""
+        if isinstance(self.s, str) and self.s != "auto":
+            raise ValueError(f's must be a number or "auto", not {self.s!r}.')
+        for name, unset, least in (
+            ("n_clusters", None, 1),
+            ("max_iter", None, 0),
+            ("reduce", "auto", 0),
+        ):
+            if (count := getattr(self, name)) != unset:
+                check_scalar(count, name, Integral, min_val=least)
+        check_scalar(self.refine, "refine", (bool, np.bool_))
+        if not self.tol >= 0:
+            raise ValueError(f"tol must be 0 or more, not {self.tol}.")
 
     def _fit_reduction(self, X: Floats) -> None:
         if self.reduce != "auto":

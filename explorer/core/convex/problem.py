@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.checks import checked
+from explorer.core.checks import LARGEST, checked, measurable
 from explorer.core.convex import representatives
 from explorer.core.convex.kernel_sums.kdtree import NARROW, Tree
 from explorer.core.convex.solver.em import iterate_em
@@ -23,7 +23,7 @@ PREVIEW_ROWS = 1000
 EM_ROW_LIMIT = 10_000
 DEFAULT_ITERATIONS = {"newton": 200, "em": 1000}
 LEAST_TOLERANCE = 1e-10  # for Newton; rounding allows no smaller gap to be proved
-LARGEST = 1e150  # beyond this, squared distances overflow
+SAFE_EXTENT = 1e4  # in units of s; within it, the gap allows for what centring rounds away
 
 
 def centred(points: Floats, centre: Floats) -> Floats:
@@ -31,15 +31,8 @@ def centred(points: Floats, centre: Floats) -> Floats:
     if points.shape[1:] != centre.shape:
         raise ValueError(f"rows of shape {points.shape[1:]} in place of {centre.shape}")
     moved = np.empty(points.shape)
-
-    def move(part: slice) -> float:
-        return np.abs(np.subtract(points[part], centre, out=moved[part])).max()
-
     parts = blocks(len(points), 1 + 1_000_000 // len(centre))
-    if not all(size < LARGEST for size in parallel_map(move, parts)):
-        raise InputError(
-            "Some values are missing or too large to measure distances. Remove those rows."
-        )
+    parallel_map(lambda part: measurable(np.subtract(points[part], centre, out=moved[part])), parts)
     return moved
 
 
@@ -64,9 +57,12 @@ class Representatives:
 class ConvexProblem:
     """Rows with positive weights, and whatever can be kept from one width to the next."""
 
-    def __init__(self, points: Floats, counts: Floats | None = None) -> None:
-        self.centre = np.median(np.asarray(points[:: 1 + len(points) // 1000], float), axis=0)
-        self.points = centred(points, self.centre)
+    def __init__(
+        self, points: Floats, counts: Floats | None = None, centre: Floats | None = None
+    ) -> None:
+        if centre is None:
+            centre = np.median(np.asarray(points[:: 1 + len(points) // 1000], float), axis=0)
+        self.centre, self.points, self._given = centre, centred(points, centre), points
         self.counts: Floats = np.ones(len(points))
         if counts is not None:
             self.counts = checked(counts, float, (len(points),), (1 / LARGEST, LARGEST))
@@ -118,13 +114,14 @@ class ConvexProblem:
         if solver not in DEFAULT_ITERATIONS:
             raise InputError(f"There is no solver called {solver!r}. Choose newton or em.")
         limit = DEFAULT_ITERATIONS[solver] if max_iter is None else max_iter
+        exact = self._unrounded if self._extent > SAFE_EXTENT * s else self
         if solver == "em":
             if len(self.points) > EM_ROW_LIMIT:
                 raise InputError(
                     f"Classic EM takes up to {EM_ROW_LIMIT:,} rows, and there are "
                     f"{len(self.points):,}. Use the Newton solver, which has no limit."
                 )
-            iterates = iterate_em(self.points, self.counts / self.counts.sum(), s)
+            iterates = iterate_em(exact.points, self.counts / self.counts.sum(), s)
             return (yield from self._steps(iterates, np.arange(len(self.points)), s, tol, limit))
 
         tol = max(tol, LEAST_TOLERANCE)
@@ -134,7 +131,7 @@ class ConvexProblem:
             yield (rough := self._rough(s, count))
             if self._essential.shape[1] <= NARROW and count > PREVIEW_ROWS:
                 start = start if start and start.s == s and not start.preview else rough
-        tree, rows, places, masses = self._arranged
+        tree, rows, places, masses = exact._arranged
         warm = None
         # With many columns, representatives are too far apart to share exemplars as all rows do.
         if start and not (start.preview and self._essential.shape[1] > NARROW):
@@ -188,6 +185,17 @@ class ConvexProblem:
     @cached_property
     def _width_range(self) -> tuple[float, float]:
         return representatives.width_range(self.points)
+
+    @cached_property
+    def _extent(self) -> float:
+        return measurable(self.points)
+
+    @cached_property
+    def _unrounded(self) -> "ConvexProblem":
+        """These rows, centred only in the columns where that is exact (Sterbenz's lemma)."""
+        extents = np.maximum(self.points.max(axis=0), -self.points.min(axis=0))
+        centre = np.where(2 * extents < np.abs(self.centre), self.centre, 0)
+        return ConvexProblem(self._given, self.counts, centre)
 
     @cached_property
     def _distinct(self) -> tuple[Ints, Ints]:

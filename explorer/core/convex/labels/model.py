@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
-from explorer.core.checks import checked
+from explorer.core.checks import LARGEST, checked
 from explorer.core.convex.labels.mean_shift import Mixture
 from explorer.core.convex.labels.student_mixture import Shapes
-from explorer.core.convex.problem import LARGEST, centred
+from explorer.core.convex.problem import centred
 from explorer.core.model import FINITE, Arrays, Model
 
 _PLAIN = ("centre", "s", "sites", "weights", "groups", "labels")
