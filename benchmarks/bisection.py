@@ -71,7 +71,7 @@ def documents() -> None:
 def news() -> None:
     """bbc.csv with no settings but k."""
     table = read_table(DATA / "real" / "bbc.csv")
-    result = analyse(table, Settings(k=5))
+    result = analyse(table, Settings.of(k=5))
     for cluster in describe(result.space.points, result.fit.labels, 6):
         print("     ", *(result.features.names[column] for column, _ in cluster.descriptive))
     target("bbc.csv NMI", nmi(table.cells["label"].to_numpy(), result.row_labels), at_least=0.85)
@@ -139,7 +139,7 @@ def scale() -> None:
             "from explorer.analysis.pipeline import analyse\n"
             "from explorer.analysis.settings import Settings\n"
             "from explorer.data.read.files import read_table\n"
-            f"analyse(read_table(Path({str(paths[0])!r})), Settings(k=1000))"
+            f"analyse(read_table(Path({str(paths[0])!r})), Settings.of(k=1000))"
         )
     target("500,000 documents, file to result, MB", memory, at_most=3000)
 

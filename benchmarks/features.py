@@ -71,7 +71,7 @@ def files(rows: int) -> Iterator[tuple[str, Path]]:
     yield "gzipped CSV", path
     cells.write_parquet(path := FOLDER / "table.parquet")
     yield "Parquet", path
-    EXPORTS["xlsx"].write(analyse(read_table(csv), Settings(s=1)), path := FOLDER / "table.xlsx")
+    EXPORTS["xlsx"].write(analyse(read_table(csv), Settings.of(s=1)), path := FOLDER / "table.xlsx")
     yield "xlsx", path
     documents = max(200, rows // ROWS_PER_DOCUMENT)
     yield "text column", text_file(documents)
@@ -107,7 +107,7 @@ def methods(sheet: Sheet, file: Path, result: Result) -> None:
             f"Method: {key}",
             partial(sheet.driver.session.change, **changes),
             [file, "--method", key, *flags],
-            partial(analyse, result.table, Settings(**changes)),
+            partial(analyse, result.table, Settings.of(**changes)),
         )
 
 

@@ -46,7 +46,7 @@ def shoppers(folder):
 
 
 def segmented(folder):
-    return analyse(shoppers(folder), Settings(s=0.4))
+    return analyse(shoppers(folder), Settings.of(s=0.4))
 
 
 def documents(folder, **settings):
@@ -58,12 +58,12 @@ def documents(folder, **settings):
             pairs = (f"{word}\t{1 if word == 'the' else rng.integers(2, 6)}" for word in words)
             lines.append("\t".join([f"{topic}{number}", *pairs]))
     (folder / "documents.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    return analyse(read_table(folder / "documents.tsv"), Settings(k=2, **settings))
+    return analyse(read_table(folder / "documents.tsv"), Settings.of(k=2, **settings))
 
 
 def labelled(table, labels, **settings):
     """A result with these labels for its points, so that a test depends on no method."""
-    settings = Settings(method="kmeans", **settings)
+    settings = Settings.of(method="kmeans", **settings)
     features = build_features(table, settings.features, settings.within and settings.within.rows)
     labels = np.asarray(labels, np.int32)
     found, centrals = np.unique(labels, return_index=True)

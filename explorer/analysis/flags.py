@@ -1,57 +1,101 @@
-"""Settings as the command spells them: one table, for parsing and for "Copy as command"."""
+"""Settings as the command spells them, for parsing and for "Copy as command".
 
-import math
+A field's type decides its form. A bool is `--name` and `--no-name`, and `None` is `auto`. The parts
+of a pair or of a spec are joined in one word. `tuple[X, ...]` may be repeated, and if X is a union
+of tagged specs, such as steps, each tag is an option.
+"""
+
 import os
+import re
 import shlex
 from argparse import ArgumentTypeError
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from explorer.analysis.methods.registry import METHODS
-from explorer.data.options import FORMATS, MISSING, SCALES
+import msgspec
+from msgspec import inspect
 
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-
-
-def _number(kind: type, least: float, *, above: bool = False) -> Callable[[str], Any]:
-    def parse(text: str) -> Any:
-        try:
-            value = kind(text)
-        except ValueError:
-            value = math.nan
-        if not (least < value < math.inf or (value == least and not above)):
-            noun = "a whole number" if kind is int else "a number"
-            bound = f"above {least}" if above else f"of {least} or more"
-            raise ArgumentTypeError(f"expected {noun} {bound}, not {text!r}")
-        return value
-
-    return parse
-
-
-def _or_auto(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    return lambda text: None if text.lower() == "auto" else parse(text)
+from explorer.specs import Field, Spec, declared, variants
 
 
 @dataclass(frozen=True)
 class Flag:
     spelling: str
-    field: str
-    help: str
-    parse: Callable[[str], Any] = str.lower
-    choices: tuple[Any, ...] | None = None
-    metavar: str | None = None
-    switch: bool = False  # --name and --no-name
+    field: Field
+    kind: inspect.Type  # of the value that follows it
+    repeats: bool
+
+    @property
+    def metavar(self) -> str:
+        if isinstance(self.kind, inspect.StructType) and self.kind.tag:
+            return "=".join(each.name.upper() for each in self.kind.fields)
+        return "|".join(map(str, self.field.setting.choices)) or self.field.setting.metavar
+
+    @property
+    def _joiner(self) -> str:
+        return re.sub(r"\w", "", self.metavar)[:1] or "="
+
+    def parse(self, text: str) -> Any:
+        free = isinstance(self.kind, inspect.StrType) and not self.field.setting.choices
+        try:
+            if self.field.optional and not free and text.lower() == "auto":
+                return None
+            value = self._value(self.kind, text if free or self._parts else text.lower())
+            return self.field.checked([value])[0] if self.repeats else self.field.checked(value)
+        except ValueError as error:
+            raise ArgumentTypeError(self.field.refusal(text)) from error
+
+    @property
+    def _parts(self) -> tuple[inspect.Type, ...]:
+        if isinstance(self.kind, inspect.StructType):
+            return tuple(each.type for each in self.kind.fields)
+        return self.kind.item_types if isinstance(self.kind, inspect.TupleType) else ()
+
+    def _value(self, kind: inspect.Type, text: str) -> Any:
+        if not (parts := self._parts):
+            return self._scalar(kind, text, last=True)
+        # The joiner may be inside a column's name or an expression, but in no other part.
+        split = text.split if isinstance(parts[-1], inspect.StrType) else text.rsplit
+        pieces = enumerate(zip(parts, split(self._joiner, len(parts) - 1), strict=True), 1)
+        values = [self._scalar(*piece, last=place == len(parts)) for place, piece in pieces]
+        return kind.cls(*values) if isinstance(kind, inspect.StructType) else values
+
+    def _scalar(self, kind: inspect.Type, text: str, last: bool) -> Any:
+        if last and text.lower() in self.field.setting.words:
+            return self.field.setting.words[text.lower()]
+        return {inspect.IntType: int, inspect.FloatType: float}.get(type(kind), str)(text)
 
     def words(self, value: Any) -> list[str]:
-        if self.switch:
+        if self.field.is_switch and value is not None:
             return [self.spelling if value else f"--no-{self.spelling[2:]}"]
-        spelled = next((name for name, mark in _SEPARATORS.items() if mark == value), str(value))
-        return option(self.spelling, spelled if self.field != "sheet" else value)
+        if isinstance(value, Spec):
+            value = msgspec.structs.astuple(value)
+        *first, last = value if isinstance(value, tuple) else [value]
+        names = (word for word, meant in self.field.setting.words.items() if meant == last)
+        text = self._joiner.join(map(str, [*first, next(names, "auto" if last is None else last)]))
+        return [f"{self.spelling}={text}"] if text.startswith("-") else [self.spelling, text]
 
 
-def option(spelling: str, value: str) -> list[str]:
-    return [f"{spelling}={value}"] if value.startswith("-") else [spelling, value]
+def flags_of(field: Field) -> list[Flag]:
+    kind, own = field.kinds[0], field.setting.flag or f"--{field.name.replace('_', '-')}"
+    if not isinstance(kind, inspect.VarTupleType):
+        return [Flag(own, field, kind, False)]
+    return [
+        Flag(f"--{tag}" if (tag := getattr(item, "tag", None)) else own, field, item, True)
+        for item in variants(kind.item_type)
+    ]
+
+
+def spelled(spec: Spec) -> list[str]:
+    """The options that give a spec's fields, where they are not the defaults."""
+    words = []
+    for field in declared(type(spec)).values():
+        if (value := getattr(spec, field.name)) != field.default:
+            flags = flags_of(field)
+            by_type = {getattr(flag.kind, "cls", None): flag for flag in flags}
+            for item in value if flags[0].repeats else [value]:
+                words += by_type.get(type(item), flags[0]).words(item)
+    return words
 
 
 def command_line(words: list[str]) -> str:
@@ -64,74 +108,3 @@ def command_line(words: list[str]) -> str:
         word if word.replace("-", "").isalnum() else f"'{word.translate(doubled)}'"
         for word in words
     )
-
-
-READING = (
-    Flag("--format", "format", "default: told from the content", choices=FORMATS),
-    Flag("--encoding", "encoding", "such as utf-8, cp932 or cp1252", str),
-    Flag(
-        "--separator",
-        "separator",
-        "a character, or comma, semicolon, tab or space",
-        lambda text: _SEPARATORS.get(text.lower(), text),
-    ),
-    Flag(
-        "--decimal",
-        "decimal",
-        "the decimal mark: . or ,",
-        lambda text: {"comma": ",", "point": "."}.get(text, text),
-        (".", ","),
-        "MARK",
-    ),
-    Flag("--header-row", "header_row", "the header's line; 0 for none", _number(int, 0), None, "N"),
-    Flag("--sheet", "sheet", "the sheet of a workbook", str),
-)
-FEATURES = (
-    Flag("--scale", "scale", "auto keeps units whose spreads are comparable", choices=SCALES),
-    Flag("--missing", "missing", "what to do with a row that lacks a cell", choices=MISSING),
-    Flag("--idf", "idf", "weight terms by inverse document frequency", switch=True),
-    Flag("--max-terms", "max_terms", "the most terms a row keeps", _number(int, 1), None, "N"),
-)
-CLUSTERING = (
-    Flag(
-        "--method",
-        "method",
-        "default: convex for numeric tables, bisection for documents",
-        choices=tuple(METHODS),
-    ),
-    Flag(
-        "-s",
-        "s",
-        "the kernel width, in the units of the scaled columns (default: auto)",
-        _or_auto(_number(float, 0, above=True)),
-        metavar="WIDTH|auto",
-    ),
-    Flag(
-        "-k",
-        "k",
-        "the number of clusters; convex finds an s that gives it",
-        _or_auto(_number(int, 1)),
-        metavar="N",
-    ),
-    Flag("--solver", "solver", "convex: default newton", choices=("newton", "em")),
-    Flag("--max-iter", "max_iter", "convex: the most iterations", _number(int, 1), None, "N"),
-    Flag("--tol", "tol", "convex: the gap to stop at (default: 1e-6)", _number(float, 0)),
-    Flag("--refine", "refine", "convex: fit each cluster's shape (default: on)", switch=True),
-    Flag(
-        "--reduce",
-        "reduce",
-        "cluster on N principal components; 0 keeps the columns",
-        _or_auto(_number(int, 0)),
-        metavar="N|auto",
-    ),
-    Flag("--metric", "metric", "bisection", choices=("cosine", "euclidean")),
-    Flag(
-        "--criterion",
-        "criterion",
-        "bisection",
-        choices=("i2", "i1", "e1", "g1", "g1p", "h1", "h2"),
-    ),
-    Flag("--min-gain", "min_gain", "bisection: the least gain of a split", _number(float, 0)),
-    Flag("--effort", "effort", "bisection: more is slower and better", int, (1, 2, 3)),
-    Flag("--seed", "seed", "for the methods that draw at random", _number(int, 0), None, "N"),
-)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from explorer.analysis.history import COMPOSITE, History, Step
+from explorer.analysis.memory import array_bytes
 from explorer.analysis.methods.base import Solver, Steps, Survey, relay
-from explorer.analysis.methods.registry import METHODS, default_method
+from explorer.analysis.methods.registry import Method, default_method
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import build_space
@@ -39,7 +40,7 @@ class Run:
         """Cluster, recording each step, unless that is done already."""
         if self.fit is None:
             self.history = History()
-            fit: Fit = yield from relay(self.solver.run(self.settings, live), self._record)
+            fit: Fit = yield from relay(self.solver.run(self.settings.spec(), live), self._record)
             if last := self.history.last:
                 self.measure(last, fit)
             self.fit = fit
@@ -64,6 +65,13 @@ class Run:
         space, columns = self.solver.space, self.history.columns()
         return Result(self.table, self.settings, self.features, space, fit, columns)
 
+    def finished(self, whole_history: bool = False) -> Result:
+        """Run to the end. `whole_history` also measures Σ‖D_r‖ at the earlier iterations."""
+        fit = finish(self.steps())
+        if whole_history:
+            list(self.measure_all())
+        return self.result(fit)
+
     @property
     def size(self) -> int:
         return self.history.size + 16 * len(self.features.rows)
@@ -76,71 +84,86 @@ class Analysis:
         self.table = table
         self._features: tuple[object, Features] | None = None
         self._space: tuple[object, Space] | None = None
-        self._solver: tuple[object, Solver] | None = None
-        self._runs: dict[Settings, Run] = {}
+        self._runs: dict[object, Run] = {}  # the latest last
+        # The arrays of the solvers that only kept runs still hold, with their points.
+        self._idle: dict[Solver, dict[int, int]] = {}
 
     def features(self, settings: Settings) -> Features:
-        key = (settings.features, settings.within)
+        key = _preparation(settings)
         if self._features is None or self._features[0] != key:
+            kept = [
+                run.features for run in self._runs.values() if _preparation(run.settings) == key
+            ]
             rows = settings.within.rows if settings.within else None
-            self._features = key, build_features(self.table, settings.features, rows)
-            self._space = self._solver = None
+            found = kept[-1] if kept else build_features(self.table, settings.features, rows)
+            self._features = key, found
         return self._features[1]
 
     def adopt(self, result: Result) -> None:
         """Carry on from a pinned or saved result, without redoing its features."""
-        if self._features is None or self._features[1] is not result.features:
-            self._features = (result.settings.features, result.settings.within), result.features
-            self._space = (result.space.metric, result.space.components), result.space
-            self._solver = None
+        self._features = _preparation(result.settings), result.features
+        self._space = (result.features, result.space.metric, result.space.components), result.space
 
     def start(self, settings: Settings) -> Run:
         """The run for these settings, which is already finished if it was kept."""
         features = self.features(settings)
-        settings = replace(settings, method=settings.method or default_method(features.of_terms))
-        solver = self._solver_for(features, settings)
-        run = self._runs.pop(settings, None) or Run(self.table, settings, features, solver)
-        self._runs = {key: kept for key, kept in self._runs.items() if kept.fit is not None}
-        while (
-            len(self._runs) >= KEPT_RUNS
-            or sum(kept.size for kept in self._runs.values()) > KEPT_BYTES
-        ):
-            del self._runs[next(iter(self._runs))]
-        self._runs[settings] = run
+        settings = settings.changed(method=settings.method or default_method(features.of_terms))
+        key = features, settings.spec()
+        if kept := self._runs.get(key):
+            run = replace(kept, settings=settings)  # another method's settings may have changed
+        else:
+            run = Run(self.table, settings, features, self._solver(features, settings.spec()))
+        last = next(reversed(self._runs.values()), run)
+        if last.solver is not run.solver:
+            self._idle[last.solver] = array_bytes(last.solver, last.features.matrix)
+        self._runs = {k: old for k, old in self._runs.items() if old.fit and k != key}
+        self._forget_oldest(run)
+        self._runs[key] = run
         return run
 
-    def _solver_for(self, features: Features, settings: Settings) -> Solver:
-        kind = solver_type(settings)
-        geometry = kind.geometry(features, settings)
-        if self._space is None or self._space[0] != geometry:
-            self._space = geometry, build_space(features, *geometry)
-        key = (settings.method, geometry, *(getattr(settings, name) for name in kind.fixed))
-        if self._solver is None or self._solver[0] != key:
-            self._solver = key, kind(self._space[1], settings)
-            self._runs.clear()
-        return self._solver[1]
+    def _solver(self, features: Features, spec: Method) -> Solver:
+        kind = spec.solver_type()
+        geometry = kind.geometry(features, spec)
+        alike = [
+            run
+            for run in self._runs.values()
+            if run.features is features
+            and (run.solver.space.metric, run.solver.space.components) == geometry
+        ]
+        if alike:
+            self._space = (features, *geometry), alike[-1].solver.space
+        elif self._space is None or self._space[0] != (features, *geometry):
+            self._space = (features, *geometry), build_space(features, *geometry)
+        solvers = (run.solver for run in alike if run.solver.serves(spec))
+        return next(solvers, None) or kind(self._space[1], spec)
+
+    def _forget_oldest(self, run: Run) -> None:
+        in_use = array_bytes(run.solver.space.points, run.features.matrix)
+        while True:
+            solvers = {kept.solver for kept in self._runs.values()} - {run.solver}
+            self._idle = {solver: self._idle[solver] for solver in solvers}
+            held = {at: size for arrays in self._idle.values() for at, size in arrays.items()}
+            size = sum(held[at] for at in held.keys() - in_use.keys())
+            size += sum(kept.size for kept in self._runs.values())
+            if len(self._runs) < KEPT_RUNS and size <= KEPT_BYTES:
+                return
+            del self._runs[next(iter(self._runs))]
 
 
-def solver_type(settings: Settings) -> type[Solver]:
-    assert settings.method is not None
-    return METHODS[settings.method].solver
+def _preparation(settings: Settings) -> object:
+    return settings.features, settings.within
 
 
 def analyse(table: Table, settings: Settings, *, whole_history: bool = False) -> Result:
-    """Run to the end. `whole_history` also measures Σ‖D_r‖ at the earlier iterations."""
-    run = Analysis(table).start(settings)
-    fit = finish(run.steps())
-    if whole_history:
-        list(run.measure_all())
-    return run.result(fit)
+    return Analysis(table).start(settings).finished(whole_history)
 
 
 def refit(result: Result, points: Matrix) -> Ints:
     """Cluster other points of the result's space as it was clustered: same s, or same k."""
-    fit = result.fit
-    settings = replace(result.settings, s=fit.s, k=max(1, result.cluster_count), min_gain=None)
-    solver = solver_type(settings)(Space(points, result.space.metric), settings)
-    return finish(solver.run(settings, live=False)).labels
+    dial = {"s": result.fit.s} if result.fit.s else {"k": max(1, result.cluster_count)}
+    spec = result.settings.changed(**dial).spec()
+    solver = spec.solver_type()(Space(points, result.space.metric), spec)
+    return finish(solver.run(spec, live=False)).labels
 
 
 def assign_rows(result: Result, table: Table) -> tuple[Features, Ints, Floats]:

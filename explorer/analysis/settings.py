@@ -1,42 +1,67 @@
 """Everything that decides a result, besides the table."""
 
-from __future__ import annotations
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
+from explorer.analysis.methods.registry import METHODS, AnyMethod
 from explorer.data.options import FeatureSettings
+from explorer.language import N_
+from explorer.specs import Setting, Spec, declared
 
 if TYPE_CHECKING:
     from explorer.arrays import Ints
 
 
-@dataclass(frozen=True, eq=False)
 class Subset:
-    """The rows to cluster again on their own."""
+    """The rows to cluster again on their own. It equals only itself, so that comparing is quick."""
 
-    title: str
-    rows: Ints  # table rows, ascending
+    def __init__(self, title: str, rows: "Ints") -> None:
+        self.title = title
+        self.rows = rows  # table rows, ascending
 
 
-@dataclass(frozen=True)
-class Settings:
-    """`None` leaves the choice to the data."""
-
-    features: FeatureSettings = field(default_factory=FeatureSettings)
+class Settings(Spec, frozen=True):
+    features: FeatureSettings = FeatureSettings()
     within: Subset | None = None
-    method: str | None = None
-    k: int | None = None
-    seed: int = 0
-    reduce: int | None = None  # the components to keep; 0 keeps the columns as they are
-    # Convex clustering
-    s: float | None = None
-    solver: str = "newton"
-    tol: float = 1e-6
-    max_iter: int | None = None
-    refine: bool = True
-    # Repeated bisection
-    metric: str | None = None
-    criterion: str | None = None
-    min_gain: float | None = None
-    effort: int = 1
+    method: Annotated[
+        str | None,
+        Setting(
+            N_("Method"),
+            N_("The default is convex for numeric tables, and bisection for documents."),
+            choices={key: method.title for key, method in METHODS.items()},
+            automatic="",
+        ),
+    ] = None
+    # Every method's settings: they outlast a change of method, and the data may yet choose one.
+    methods: tuple[AnyMethod, ...] = tuple(method() for method in METHODS.values())
+
+    @classmethod
+    def of(cls, **changes: Any) -> Self:
+        return cls().changed(**changes)
+
+    def spec(self, method: str | None = None) -> AnyMethod:
+        """The settings of a method, or of the chosen one."""
+        kind = METHODS[method or str(self.method)]
+        return next((spec for spec in self.methods if type(spec) is kind), None) or kind()
+
+    def changed(self, **changes: Any) -> Self:
+        """Set fields by name, and clear those that they exclude."""
+        excluded = (n for name in changes.keys() & FIELDS for n in FIELDS[name].setting.excludes)
+        return self.with_values({name: FIELDS[name].default for name in excluded} | changes)
+
+    def with_values(self, changes: dict[str, Any]) -> Self:
+        """Set fields wherever they are. Methods that have one name share its value."""
+
+        def update(spec: Spec) -> Spec:
+            own = changes.keys() & spec.__struct_fields__
+            return spec.changed(**{name: changes[name] for name in own}) if own else spec
+
+        parts = {
+            "features": update(changes.get("features", self.features)),
+            "methods": tuple(update(self.spec(method)) for method in METHODS),
+        }
+        rest = {name: changes[name] for name in changes if name not in _INNER}
+        return super().changed(**rest | parts)
+
+
+_INNER = declared(FeatureSettings, *METHODS.values())
+FIELDS = declared(FeatureSettings, Settings, *METHODS.values())

@@ -3,28 +3,31 @@
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from explorer.analysis import flags
-from explorer.analysis.command import parse_rows, role_word
+from explorer.analysis.command import parse_rows
 from explorer.analysis.explain.summary import as_json, headline
 from explorer.analysis.explain.trust import class_agreement
-from explorer.analysis.methods.registry import METHODS
+from explorer.analysis.flags import flags_of
+from explorer.analysis.methods.registry import METHODS, Method
 from explorer.analysis.naming import with_names
-from explorer.analysis.pipeline import analyse, assign_rows
+from explorer.analysis.pipeline import Analysis, assign_rows
 from explorer.analysis.result import Result
-from explorer.analysis.settings import Settings, Subset
+from explorer.analysis.settings import FIELDS, Settings, Subset
 from explorer.data.options import ReadOptions, Role
+from explorer.data.read.cluto import label_files
 from explorer.data.read.files import read_like, read_table
-from explorer.data.roles import choose_roles
+from explorer.data.roles import choose_roles, find_column
 from explorer.data.table import Table
 from explorer.errors import InputError
 from explorer.language import _
 from explorer.outputs.exports import EXPORTS, write_assigned, write_rows
-from explorer.outputs.guard import label_files, refuse_clashes, refuse_input
+from explorer.outputs.guard import refuse_clashes, refuse_input
 from explorer.outputs.project import Project, is_project, load_project, save_project
+from explorer.specs import declared
 
 
 def run(arguments: Namespace) -> None:
@@ -34,87 +37,86 @@ def run(arguments: Namespace) -> None:
     if project.current and settings == project.settings:
         result = project.current
     else:
+        started = Analysis(project.table).start(settings)
+        _check_used(arguments, started.settings.spec())
         wanted = any(kind == "history" for kind, _path in arguments.export)
-        result = analyse(project.table, settings, whole_history=wanted)
-        _check_flags(arguments, result.settings)
-        result = with_names(result, project.names)
+        result = with_names(started.finished(whole_history=wanted), project.names)
     _write(arguments, replace(project, settings=settings, current=result), result)
     _tell(arguments, result)
 
 
-def _given(arguments: Namespace, group: tuple[flags.Flag, ...]) -> dict[str, Any]:
-    return {f.field: getattr(arguments, f.field) for f in group if hasattr(arguments, f.field)}
+def _given(arguments: Namespace, fields: Iterable[str]) -> dict[str, Any]:
+    given = {name: value for name, value in vars(arguments).items() if name in fields}
+    return {name: tuple(value) if type(value) is list else value for name, value in given.items()}
 
 
 def _open(arguments: Namespace) -> Project:
-    reading = _given(arguments, flags.READING)
+    reading = _given(arguments, declared(ReadOptions))
     if not is_project(arguments.file):
         return Project(read_table(arguments.file, ReadOptions(**reading)), Settings())
     if reading:
         raise InputError(
-            "A project holds its table as it was read, so it takes no reading options."
+            _("A project holds its table as it was read, so it takes no reading options.")
         )
     return load_project(arguments.file)
 
 
 def _settings(arguments: Namespace, project: Project) -> Settings:
     table, saved = project.table, Settings() if arguments.fresh else project.settings
-    changes = _given(arguments, flags.CLUSTERING)
-    if changes.get("s") and changes.get("k"):
-        raise InputError("Give -s or -k, not both: each decides the number of clusters.")
-    if {"s", "k", "min_gain"} & changes.keys():
-        changes = {"s": None, "k": None, "min_gain": None} | changes
+    saved = saved.changed(roles=_roles(arguments, table, dict(saved.features.roles)))
+    changes = _given(arguments, FIELDS)
+    for name, pairs in changes.items():
+        # A choice for one column leaves the saved choices for the others.
+        if FIELDS[name].setting.metavar.startswith("COLUMN="):
+            own = {find_column(table, column): choice for column, choice in pairs}
+            changes[name] = tuple((dict(getattr(saved.features, name)) | own).items())
     if arguments.rows:
-        changes["within"] = Subset("the chosen rows", parse_rows(arguments.rows, table.row_count))
-    roles = _roles(arguments, table, dict(saved.features.roles))
-    features = replace(saved.features, roles=roles, **_given(arguments, flags.FEATURES))
-    return replace(saved, features=features, **changes)
+        rows = parse_rows(arguments.rows, table.row_count)
+        changes["within"] = Subset(_("the chosen rows"), rows)
+    return saved.changed(**changes)
 
 
 def _roles(
     arguments: Namespace, table: Table, roles: dict[str, Role]
 ) -> tuple[tuple[str, Role], ...]:
-    names = [column.name for column in table.columns]
     columns = arguments.columns
     if columns is not None:
-        columns = [columns] if columns in names else [name.strip() for name in columns.split(",")]
+        whole = columns in table.by_name
+        columns = [columns] if whole else [name.strip() for name in columns.split(",")]
     if columns or arguments.text:
         roles = {}
     roles |= choose_roles(table, columns=columns, text=arguments.text, label=arguments.label)
-    words = {role_word(role): role for role in Role}
-    for assignment in arguments.role:
-        name, _sign, word = assignment.rpartition("=")
-        if name not in names or word not in words:
-            raise InputError(
-                f"--role takes a column of the file, =, and one of {', '.join(words)}; "
-                f"not {assignment!r}."
-            )
-        roles[name] = words[word]
     return tuple(roles.items())
 
 
-def _check_flags(arguments: Namespace, settings: Settings) -> None:
+def _check_used(arguments: Namespace, method: Method) -> None:
     """An option that the method ignores would leave the user believing it had been applied."""
-    assert settings.method is not None
-    method = METHODS[settings.method]
-    read = ("method", "seed", method.dial, *method.options)
-    for flag in flags.CLUSTERING:
-        if getattr(arguments, flag.field, None) is not None and flag.field not in read:
-            raise InputError(
-                f"{method.title} does not use {flag.spelling}. Leave it out, or choose a --method."
-            )
+    used = {"seed", *declared(type(method))}
+    for name, value in _given(arguments, declared(*METHODS.values())).items():
+        if value is not None and name not in used:
+            sentence = _("{method} does not use {option}. Leave it out, or choose a --method.")
+            option = flags_of(FIELDS[name])[0].spelling
+            raise InputError(sentence.format(method=_(method.title), option=option))
 
 
 def _check_outputs(arguments: Namespace, table: Table) -> None:
     """Refuse before the clustering what would be refused after it."""
     for kind, _path in arguments.export:
         if kind not in EXPORTS:
-            raise InputError(f"--export takes one of {', '.join(EXPORTS)}; not {kind!r}.")
+            raise InputError(
+                _("--export takes one of {kinds}; not {kind!r}.").format(
+                    kinds=", ".join(EXPORTS), kind=kind
+                )
+            )
     if arguments.plot and arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"--plot writes .png, .svg or .pdf, not {arguments.plot.name}.")
+        raise InputError(
+            _("--plot writes .png, .svg or .pdf, not {name}.").format(name=arguments.plot.name)
+        )
     new, assigned = arguments.assign or (None, None)
     if new and not new.is_file():
-        raise InputError(f"There is no file {new} to assign. Check its name and folder.")
+        raise InputError(
+            _("There is no file {name} to assign. Check its name and folder.").format(name=new)
+        )
     files = [
         arguments.report,
         arguments.plot,
@@ -126,7 +128,7 @@ def _check_outputs(arguments: Namespace, table: Table) -> None:
     if arguments.save:
         refuse_input(arguments.save, table, projects_too=False)
     outputs = list(filter(None, [*files, arguments.output, arguments.save]))
-    refuse_clashes(outputs, [*label_files(arguments.file), *([new] if new else [])])
+    refuse_clashes(outputs, [*label_files(arguments.file).values(), *([new] if new else [])])
 
 
 def _write(arguments: Namespace, project: Project, result: Result) -> None:
@@ -159,6 +161,7 @@ def _tell(arguments: Namespace, result: Result) -> None:
         return
     print(f"{result.table.name}: {headline(result)}")
     if known and scores:
-        print(f"Against {known.column}:", ", ".join(f"{n} {v:.3f}" for n, v in scores.items()))
+        figures = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+        print(_("Against {column}: {scores}").format(column=known.column, scores=figures))
     for note in result.notes:
-        print(f"Note: {note}")
+        print(_("Note: {note}").format(note=note))

@@ -1,8 +1,10 @@
 """The choices about reading a file and making features. Light enough for the window's start."""
 
-from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, Self
+from typing import Annotated
+
+from explorer.language import N_
+from explorer.specs import Count, Setting, Spec, Whole, numbers
 
 
 class Role(StrEnum):
@@ -13,32 +15,108 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
-FORMATS = ("table", "bayon", "cluto")
-SCALES = ("auto", "none", "standard", "robust", "log")
-MISSING = ("skip", "impute")
+FORMATS = {"table": N_("Table"), "bayon": "bayon", "cluto": "CLUTO"}
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Spec, frozen=True):
     """How to read a file. `None` is worked out from the file."""
 
-    encoding: str | None = None
-    separator: str | None = None  # " " stands for runs of white space
-    decimal: str | None = None
-    header_row: int | None = None  # a line number from 1; 0 for no header
-    sheet: str | None = None
-    format: str | None = None  # one of FORMATS
+    encoding: Annotated[
+        str | None, Setting(N_("Encoding"), N_("Such as utf-8, cp932 or cp1252."), metavar="NAME")
+    ] = None
+    separator: Annotated[
+        str | None,
+        Setting(
+            N_("Separator"),
+            N_("A character, or comma, semicolon, tab or space."),
+            metavar="X",
+            # " " stands for runs of white space.
+            words={"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"},
+        ),
+    ] = None
+    decimal: Annotated[
+        str | None,
+        Setting(
+            N_("Decimal mark"),
+            N_("The decimal mark."),
+            choices={".": N_("Point (1.5)"), ",": N_("Comma (1,5)")},
+            words={"comma": ",", "point": "."},
+        ),
+    ] = None
+    header_row: Annotated[
+        Whole | None, Setting(N_("Header row"), N_("The header's line; 0 for none."))
+    ] = None
+    sheet: Annotated[
+        str | None, Setting(N_("Sheet"), N_("The sheet of a workbook."), metavar="NAME")
+    ] = None
+    format: Annotated[
+        str | None,
+        Setting(
+            N_("Format"),
+            N_("Overrides what the content suggests."),
+            choices=FORMATS,
+        ),
+    ] = None
 
-    def changed(self, **changes: Any) -> Self:
-        return replace(self, **changes)
 
-
-@dataclass(frozen=True)
-class FeatureSettings:
+class FeatureSettings(Spec, frozen=True):
     """How a table becomes the rows to cluster."""
 
-    roles: tuple[tuple[str, Role], ...] = ()  # the columns whose role is not their default
-    scale: str = "auto"
-    missing: str = "skip"
-    idf: bool | None = None  # None: the file kind's default
-    max_terms: int | None = None  # per row
+    # The columns whose role is not their default.
+    roles: Annotated[
+        tuple[tuple[str, Role], ...],
+        Setting(
+            N_("Role"),
+            N_("feature, name, class, text or ignored; may be repeated."),
+            flag="--role",
+            metavar="COLUMN=ROLE",
+            words={"class": Role.CLASS},
+        ),
+    ] = ()
+    scale: Annotated[
+        str,
+        Setting(
+            N_("Scaling"),
+            N_(
+                "Automatic keeps the file's units when the columns' spreads are comparable, and "
+                "standardises otherwise. Robust resists outliers. Logarithm suits skewed amounts."
+            ),
+            choices={
+                "auto": N_("Automatic"),
+                "none": N_("File's own units"),
+                "standard": N_("Standardised"),
+                "robust": N_("Robust"),
+                "log": N_("Logarithm"),
+            },
+            resets=("s",),
+            of_terms=False,
+        ),
+    ] = "auto"
+    missing: Annotated[
+        str,
+        Setting(
+            N_("Missing cells"),
+            N_("A skipped row stays in the export, with the reason."),
+            choices={"skip": N_("Skip the row"), "impute": N_("Fill in")},
+            of_terms=False,
+        ),
+    ] = "skip"
+    idf: Annotated[
+        bool | None,
+        Setting(
+            N_("Weighting"),
+            N_("IDF multiplies each term by ln(N / df), so that common words count for less."),
+            offers={True: N_("IDF"), False: N_("Plain counts")},
+            of_terms=True,
+        ),
+    ] = None
+    max_terms: Annotated[
+        Count | None,
+        Setting(
+            N_("Terms a row"),
+            N_("Keep only each row's heaviest terms."),
+            offers=numbers(10, 20, 50, 100, 200),
+            automatic=N_("All"),
+            of_terms=True,
+        ),
+    ] = None

@@ -10,8 +10,10 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from explorer.data.options import ReadOptions
+from explorer.data.read.cluto import label_files
 from explorer.data.read.files import preview_table
 from explorer.data.table import Table
+from explorer.data.write.tables import safe_file_name
 from explorer.errors import InputError
 from explorer.language import _
 from explorer.outputs.archive import MANIFEST
@@ -80,14 +82,8 @@ def refuse_clashes(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise OverwritesInput(sentence.format(name=other.name))
 
 
-def label_files(path: Path) -> list[Path]:
-    """The files that are read with a CLUTO matrix, if they are there."""
-    stems = path.name, path.name.removesuffix(".gz")
-    return [path.parent / f"{s}.{end}" for s in stems for end in ("rlabel", "clabel", "rclass")]
-
-
 def _with_labels(path: Path) -> list[Path]:
-    return [path, *label_files(path)]
+    return [path, *label_files(path).values()]
 
 
 def _real(path: Path) -> Path:
@@ -106,9 +102,9 @@ def _is_source(path: Path, table: Table) -> bool:
     if table.path:
         return any(_same(path, file) for file in _with_labels(table.path))
     # A project keeps its source's name but no path, so a file of that name may be it, anywhere.
-    names = {file.name.casefold() for file in _with_labels(Path(table.name))}
-    named = any(file_name(each).casefold() in names for each in (path, _real(path)))
-    return named and not _is_export(path, table)
+    named = table.name.casefold() in (file_name(each).casefold() for each in (path, _real(path)))
+    labels = label_files(_real(path).with_name(safe_file_name(table.name))).values()
+    return _real(path) in labels or (named and not _is_export(path, table))
 
 
 def _is_export(path: Path, table: Table) -> bool:

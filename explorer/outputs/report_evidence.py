@@ -4,12 +4,12 @@ import numpy as np
 
 from explorer.analysis.explain.summary import certainty
 from explorer.analysis.explain.trust import STABLE, ClassAgreement, Silhouettes, Stability
-from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
 from explorer.arrays import Ints
 from explorer.language import _, ngettext
 from explorer.outputs.markup import Html, join, tag
 from explorer.outputs.report_parts import cluster_label, note, pairs, row_count, score, shaded_grid
+from explorer.specs import declared
 from explorer.wording import listed
 
 _CROSS_CLUSTERS, _CROSS_CLASSES = 30, 20
@@ -76,19 +76,16 @@ def _main_classes(counts: Ints, names: tuple[str, ...]) -> str:
 
 
 def settings_section(result: Result, command: str | None) -> Html:
-    settings, fit, features = result.settings, result.fit, result.features
-    assert settings.method is not None
-    method = METHODS[settings.method]
+    method, fit, features = result.settings.spec(), result.fit, result.features
     width, reduced = len(features.names), result.space.components
     terms = ngettext("{count:,} term", "{count:,} terms", width).format(count=width)
     components = ngettext("{count:,} component", "{count:,} components", reduced)
-    s = _("{s:.6g} (chosen automatically)") if settings.s is None else "{s:.6g}"
+    s = _("{s:.6g} (chosen automatically)") if not getattr(method, "s", None) else "{s:.6g}"
     rows = _("{count:,} clustered, of {total:,} in the file")
-    chosen = {name: getattr(settings, name) for name in (method.dial, *method.options) if name}
     options = [
-        f"{name.replace('_', ' ')}: {('no', 'yes')[value] if isinstance(value, bool) else value}"
-        for name, value in chosen.items()
-        if value is not None and name != "s"
+        field.describe(value)
+        for name, field in declared(type(method)).items()
+        if (value := getattr(method, name)) is not None and name != "s"
     ]
     facts = [
         (_("Method"), _(method.title)),

@@ -9,7 +9,7 @@ from explorer.analysis.space import build_space
 from explorer.core.model import Model
 from explorer.core.projections import Axes
 from explorer.data.features.encoded import Features
-from explorer.data.options import MISSING, SCALES, FeatureSettings
+from explorer.data.options import FeatureSettings
 from explorer.data.table import Table
 from explorer.outputs.archive import Reader, Writer, expect
 from explorer.outputs.saved_table import (
@@ -66,7 +66,8 @@ FIT_ARRAYS = {
 def settings_record(writer: Writer, settings: Settings) -> Record:
     within = settings.within
     return {
-        **to_record(settings, SETTINGS),
+        **{k: getattr(m, k) for m in settings.methods for k in m.__struct_fields__},
+        "method": settings.method,
         **to_record(settings.features, FEATURE_SETTINGS),
         "roles": [[column, ROLE_WORDS[role]] for column, role in settings.features.roles],
         "within": within and {"title": within.title, "rows": writer.array(within.rows)},
@@ -107,7 +108,6 @@ class RunReader:
     def settings(self, record: Record) -> Settings:
         roles = tuple((column, ROLES[word]) for column, word in record["roles"])
         features = FeatureSettings(roles, **from_record(record, FEATURE_SETTINGS))
-        expect(features.scale in SCALES and features.missing in MISSING, "an unknown setting")
         expect(record["method"] in (None, *METHODS), "an unknown method")
         if within := record["within"]:
             # Subsets are compared by identity, so runs within the same rows must share one.
@@ -115,7 +115,7 @@ class RunReader:
             within = self._subsets.setdefault(
                 (title, rows), Subset(title, read_rows(self._reader, rows, self._table))
             )
-        return Settings(features, within, **from_record(record, SETTINGS))
+        return Settings(features, within).with_values(from_record(record, SETTINGS))
 
     def result(self, record: Record, features: Features) -> Result:
         settings = self.settings(record["settings"])
@@ -124,7 +124,7 @@ class RunReader:
         if geometry not in self._spaces:
             self._spaces[geometry] = build_space(*geometry, self._axes(record, features))
         space = self._spaces[geometry]
-        fit = self._fit(record, METHODS[str(settings.method)].solver.model, *space.points.shape)
+        fit = self._fit(record, settings.spec().solver_type().model, *space.points.shape)
         history = {key: self._reader.array(name, "f") for key, name in record["history"].items()}
         expect(len({values.shape for values in history.values()}) <= 1, "a ragged history")
         identities = tuple(map(int, record["identities"]))

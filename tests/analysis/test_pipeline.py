@@ -22,11 +22,11 @@ def table():
 
 
 def test_where_the_slider_came_from_does_not_change_the_answer(table):
-    fresh = analyse(table, Settings(s=0.05))
+    fresh = analyse(table, Settings.of(s=0.05))
     for earlier in (0.005, 0.04, 2.0):
         analysis = Analysis(table)
-        finish(analysis.start(Settings(s=earlier)).steps(live=True))
-        fit = finish(analysis.start(Settings(s=0.05)).steps(live=True))
+        finish(analysis.start(Settings.of(s=earlier)).steps(live=True))
+        fit = finish(analysis.start(Settings.of(s=0.05)).steps(live=True))
         assert fit.criterion == pytest.approx(fresh.fit.criterion, abs=2e-6)
         assert np.array_equal(fit.labels, fresh.fit.labels)
 
@@ -34,11 +34,11 @@ def test_where_the_slider_came_from_does_not_change_the_answer(table):
 def test_a_solved_width_is_not_solved_again(table):
     analysis = Analysis(table)
     for s in (0.05, 0.1):
-        finish(analysis.start(Settings(s=s)).steps())
-    assert list(analysis.start(Settings(s=0.05)).steps()) == []
+        finish(analysis.start(Settings.of(s=s)).steps())
+    assert list(analysis.start(Settings.of(s=0.05)).steps()) == []
 
 
-@pytest.mark.parametrize("settings", [Settings(), Settings(method="bisection", k=9)])
+@pytest.mark.parametrize("settings", [Settings(), Settings.of(method="bisection", k=9)])
 @pytest.mark.parametrize("patience", [1, 4, 12])
 def test_a_cancelled_run_leaves_the_next_one_right(table, settings, patience):
     analysis, calls = Analysis(table), iter(range(patience))
@@ -55,7 +55,7 @@ def test_a_cancelled_run_leaves_the_next_one_right(table, settings, patience):
 
 
 def test_the_composite_criterion_is_the_sum_of_cosines_to_the_centroids(table):
-    result = analyse(table, Settings(s=0.06), whole_history=True)
+    result = analyse(table, Settings.of(s=0.06), whole_history=True)
     units = result.space.points / np.linalg.norm(result.space.points, axis=1, keepdims=True)
     total = 0
     for cluster in range(result.cluster_count):
@@ -85,11 +85,11 @@ def test_rows_survive_being_spelled(rows):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_the_sliders_range_without_running(table, method):
-    survey = next(Analysis(table).start(Settings(method=method)).solver.survey())
+    survey = next(Analysis(table).start(Settings.of(method=method)).solver.survey())
     assert 0 < survey.low < survey.high
 
 
 @pytest.mark.parametrize(("gap", "bound"), [(1.4e-7, "2e-7"), (1e-6, "1e-6"), (0.0, "1e-12")])
 def test_the_certified_bound_is_never_below_the_gap(table, gap, bound):
-    result = with_fit(analyse(table, Settings(s=0.05)), gap=gap)
+    result = with_fit(analyse(table, Settings.of(s=0.05)), gap=gap)
     assert certainty(result) == f"certified optimal to {bound}"

@@ -6,7 +6,6 @@ import os
 import platform
 import random
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +59,7 @@ class User:
         clustering, session = self.app.clustering, self.app.session
         if result := clustering.settled:
             assert result.table is session.table
-            assert result.settings == replace(session.settings, method=result.settings.method)
+            assert result.settings == session.settings.changed(method=result.settings.method)
             assert result.settings.method == session.method_key
         scene = self.app.space.map.plot.content
         assert (

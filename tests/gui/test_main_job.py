@@ -59,11 +59,11 @@ def test_a_drag_ends_on_the_last_width_and_undoes_as_one(opened):
         opened.qtbot.wait(2)
     slider.setSliderDown(False)
     opened.settle()
-    assert opened.result.fit.s == opened.session.settings.s < first.fit.s
+    assert opened.result.fit.s == opened.session.value("s") < first.fit.s
     assert abs(slider.value() - position) <= 1
     assert opened.result.cluster_count > 5
     opened.do("Undo")
-    assert opened.session.settings.s is None
+    assert opened.session.value("s") is None
     assert opened.result.identities == first.identities
     assert not opened.session.can_undo
 
@@ -94,7 +94,7 @@ def test_a_typed_width(opened, typed, s):
     box.insert(typed)
     opened.qtbot.keyClick(box, Qt.Key.Key_Return)
     opened.settle()
-    assert opened.session.settings.s == s
+    assert opened.session.value("s") == s
 
 
 def test_a_marked_width_can_be_clicked(opened):
@@ -127,7 +127,7 @@ def test_cancel_leaves_controls_that_match_the_picture(opened):
     opened.session.change(solver="em", s=0.01, tol=0, max_iter=10**6)
     opened.do("Cancel")
     assert opened.result.fit is first.fit
-    assert opened.session.settings.solver == "newton"
+    assert opened.session.value("solver") == "newton"
     opened.session.change(solver="em", s=0.01, tol=0, max_iter=10**6)
     opened.wait(lambda: opened.result.fit.s == 0.01)
     opened.do("Cancel")

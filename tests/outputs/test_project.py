@@ -16,16 +16,15 @@ from scipy import sparse
 
 from explorer.analysis.naming import NamedRows
 from explorer.analysis.pipeline import analyse, assign_rows
-from explorer.analysis.result import Fit
 from explorer.analysis.settings import Settings, Subset
 from explorer.core.rivals import SCIKIT_LEARN
 from explorer.data.features import words
 from explorer.data.features.columns import number
-from explorer.data.options import FeatureSettings, ReadOptions, Role
+from explorer.data.options import FeatureSettings, Role
 from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
 from explorer.monitor import Cancelled, watched
-from explorer.outputs import archive, saved_runs, saved_table
+from explorer.outputs import archive
 from explorer.outputs.exports import EXPORTS
 from explorer.outputs.frames import cluster_summary
 from explorer.outputs.project import Project, is_project, load_project, save_project
@@ -42,6 +41,11 @@ def assert_same(saved, loaded):
     elif isinstance(saved, Struct):
         assert type(saved) is type(loaded)
         assert_same(structs.astuple(saved), structs.astuple(loaded))
+    elif isinstance(saved, Subset):
+        assert_same(vars(saved), vars(loaded))
+    elif isinstance(saved, Settings):
+        assert_same(saved.within, loaded.within)
+        assert saved.changed(within=None) == loaded.changed(within=None)
     elif isinstance(saved, pl.DataFrame | pl.Series):
         assert saved.equals(loaded)
     elif sparse.issparse(saved):
@@ -80,10 +84,10 @@ def saved(tmp_path):
 
 def test_a_project_opens_the_same_without_its_source(tmp_path):
     current = replace(segmented(tmp_path), identities=(4, 0, 2), names={4: "若者"})
-    part = Settings(
-        FeatureSettings((("region", Role.FEATURE),), "robust", "impute"),
-        Subset("Older", np.arange(30, 60)),
-        "bisection",
+    part = Settings.of(
+        features=FeatureSettings((("region", Role.FEATURE),), "robust", "impute"),
+        within=Subset("Older", np.arange(30, 60)),
+        method="bisection",
         k=2,
     )
     pins = (("Inside", analyse(current.table, part)), ("Early", with_fit(current, gap=np.inf)))
@@ -107,8 +111,8 @@ def test_documents_open_the_same(tmp_path, method):
 def test_later_rules_for_scales_and_terms_do_not_change_a_saved_run(tmp_path, monkeypatch):
     texts = [" ".join(terms[start:]) for terms in TOPICS.values() for start in range(3)]
     table = table_of(tmp_path / "t.csv", {"body": [*texts, ""], "size": np.sqrt(np.arange(7))})
-    by_text = Settings(FeatureSettings((("body", Role.TEXT),)), k=2)
-    by_size = Settings(FeatureSettings((("body", Role.IGNORED),), "standard"), s=0.5)
+    by_text = Settings.of(features=FeatureSettings((("body", Role.TEXT),)), k=2)
+    by_size = Settings.of(features=FeatureSettings((("body", Role.IGNORED),), "standard"), s=0.5)
     project = Project(table, by_text, analyse(table, by_text), (("a", analyse(table, by_size)),))
     monkeypatch.setattr(words, "count_terms", None)
     monkeypatch.setattr(number, "fit_transforms", None)
@@ -121,18 +125,6 @@ def test_any_cells_come_back(tmp_path, monkeypatch, cells):
     frame = pl.DataFrame({"^.*$": cells}, schema={"^.*$": pl.String})
     table = Table("t", frame, (Column("^.*$", Kind.TEXT, Role.TEXT),))
     assert reopened(Project(table, Settings()), tmp_path).table.cells.to_series().to_list() == cells
-
-
-def test_the_format_has_a_place_for_every_field():
-    def names(kind):
-        return {field.name for field in fields(kind)}
-
-    assert names(Settings) == {*saved_runs.SETTINGS, "features", "within"}
-    assert names(FeatureSettings) == {*saved_runs.FEATURE_SETTINGS, "roles"}
-    assert names(ReadOptions) == set(saved_table.READ_OPTIONS)
-    assert names(Column) == {*saved_table.COLUMN, "kind", "role", "numbers"}
-    fit = {*saved_runs.FIT, *saved_runs.FIT_FIGURES, *saved_runs.FIT_ARRAYS, "model", "notes"}
-    assert names(Fit) == fit
 
 
 def test_a_cancelled_save_leaves_the_old_file(tmp_path, saved):

@@ -4,7 +4,6 @@ import math
 from decimal import ROUND_CEILING, Context
 from typing import Any
 
-from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.result import Result
 from explorer.language import Nn_, _, ngettext
 from explorer.numerals import short_exponent
@@ -21,7 +20,7 @@ def gap_text(gap: float) -> str:
 
 
 def is_certified(result: Result) -> bool:
-    gap, allowed = result.fit.gap, min(max(result.settings.tol, 1e-6), 1e-3)
+    gap, allowed = result.fit.gap, min(max(getattr(result.settings.spec(), "tol", 0), 1e-6), 1e-3)
     return gap is not None and not result.fit.preview and gap <= allowed
 
 
@@ -66,9 +65,8 @@ def headline(result: Result) -> str:
 
 def run_title(result: Result) -> str:
     """A short name that tells runs apart."""
-    assert result.settings.method is not None
     width = f", s = {_width(result.fit.s, 3)}" if result.fit.s is not None else ""
-    method = _(METHODS[result.settings.method].title)
+    method = _(result.settings.spec().title)
     return f"{method}{width}: {_clusters(result.cluster_count)}"
 
 

@@ -3,16 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from explorer.analysis.history import Step
+from explorer.analysis.methods.registry import Method
 from explorer.analysis.result import Fit, Space
-from explorer.analysis.settings import Settings
 from explorer.core.model import Model
 from explorer.data.features.encoded import Features
 
 T = TypeVar("T")
 U = TypeVar("U")
+M = TypeVar("M", bound=Method)
 
 
 @dataclass(frozen=True)
@@ -32,23 +33,28 @@ class Survey:
 Steps: TypeAlias = Generator[Step | Survey | Fit, None, Fit]
 
 
-class Solver(ABC):
+class Solver(ABC, Generic[M]):
     """A method at work on one space. It keeps whatever makes the next run quicker."""
 
     # The settings that cannot change without starting afresh.
     fixed: tuple[str, ...] = ()
     model: type[Model]  # its `from_arrays` reads a saved one
 
-    def __init__(self, space: Space, settings: Settings) -> None:
-        self.space = space
+    def __init__(self, space: Space, spec: M) -> None:
+        self.space, self.spec = space, spec
+
+    def serves(self, spec: Method) -> bool:
+        return type(spec) is type(self.spec) and all(
+            getattr(spec, name) == getattr(self.spec, name) for name in self.fixed
+        )
 
     @staticmethod
     @abstractmethod
-    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
+    def geometry(features: Features, spec: M) -> tuple[str, int]:
         """The metric, and the number of components to reduce the features to (0 for none)."""
 
     @abstractmethod
-    def run(self, settings: Settings, live: bool) -> Steps:
+    def run(self, spec: M, live: bool) -> Steps:
         """Cluster. With `live`, someone is watching, so a quick look is worth its time."""
 
     @abstractmethod

@@ -7,8 +7,8 @@ import numpy as np
 from explorer.analysis import history
 from explorer.analysis.history import Step
 from explorer.analysis.methods.base import Solver, Steps, Survey, count_range, relay
+from explorer.analysis.methods.registry import Bisection
 from explorer.analysis.result import Fit, Space
-from explorer.analysis.settings import Settings
 from explorer.core.bisection.assign import CentroidModel
 from explorer.core.bisection.bisector import BisectionStep, Bisector
 from explorer.core.criteria import CRITERIA
@@ -16,30 +16,30 @@ from explorer.core.groups import by_falling_size, cluster_sizes
 from explorer.data.features.encoded import Features
 
 
-class BisectionSolver(Solver):
+class BisectionSolver(Solver[Bisection]):
     fixed = ("criterion", "effort", "seed")
     model = CentroidModel
 
-    def __init__(self, space: Space, settings: Settings) -> None:
-        super().__init__(space, settings)
+    def __init__(self, space: Space, spec: Bisection) -> None:
+        super().__init__(space, spec)
         self._bisector = Bisector(
             space.points,
             metric=space.metric,
-            criterion=settings.criterion,
-            effort=settings.effort,
-            seed=settings.seed,
+            criterion=spec.criterion,
+            effort=spec.effort,
+            seed=spec.seed,
         )
         self._name = CRITERIA[self._bisector.criterion].partition(":")[0]
         self._suggested: tuple[tuple[float, int], ...] = ()
 
     @staticmethod
-    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
-        return settings.metric or ("cosine" if features.of_terms else "euclidean"), 0
+    def geometry(features: Features, spec: Bisection) -> tuple[str, int]:
+        return spec.metric or ("cosine" if features.of_terms else "euclidean"), 0
 
-    def run(self, settings: Settings, live: bool) -> Steps:
+    def run(self, spec: Bisection, live: bool) -> Steps:
         yield from self.survey()
-        found = yield from relay(self._bisector.run(settings.k, settings.min_gain), self._step)
-        if settings.k is None and settings.min_gain is None:
+        found = yield from relay(self._bisector.run(spec.k, spec.min_gain), self._step)
+        if spec.k is None and spec.min_gain is None:
             self._suggested = ((len(found.centrals), len(found.centrals)),)
         return Fit(
             found.labels,

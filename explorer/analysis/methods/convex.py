@@ -11,8 +11,8 @@ import numpy as np
 from explorer.analysis import history
 from explorer.analysis.history import Step
 from explorer.analysis.methods.base import Solver, Steps, Survey, relay
+from explorer.analysis.methods.registry import Convex
 from explorer.analysis.result import Fit, Space
-from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
 from explorer.core.convex.labels.model import ConvexModel
 from explorer.core.convex.labels.partition import partition
@@ -25,41 +25,41 @@ from explorer.data.features.encoded import Features
 COLD_CELLS = 40_000  # up to this many values, a solve from cold is quick
 
 
-class ConvexSolver(Solver):
+class ConvexSolver(Solver[Convex]):
     fixed = ("refine",)
     model = ConvexModel
 
-    def __init__(self, space: Space, settings: Settings) -> None:
-        super().__init__(space, settings)
+    def __init__(self, space: Space, spec: Convex) -> None:
+        super().__init__(space, spec)
         self._problem = ConvexProblem(space.points)
-        self._refine = settings.refine
-        self._path = WidthPath(self._problem, refine=settings.refine)
+        self._refine = spec.refine
+        self._path = WidthPath(self._problem, refine=spec.refine)
         self._last: ConvexStep | None = None
 
     @staticmethod
-    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
-        asked = settings.reduce
+    def geometry(features: Features, spec: Convex) -> tuple[str, int]:
+        asked = spec.reduce
         # A given s is a width in the given columns, so only an automatic one may reduce them.
-        if asked is None and settings.s is None and not features.sparse:
+        if asked is None and spec.s is None and not features.sparse:
             asked = suggested_components(features.matrix)
         return "euclidean", dense_components(features, asked)
 
-    def run(self, settings: Settings, live: bool) -> Steps:
-        s, start, note = yield from self._starting_point(settings)
-        if live and settings.solver == "newton" and (look := self._problem.preview(s, start)):
+    def run(self, spec: Convex, live: bool) -> Steps:
+        s, start, note = yield from self._starting_point(spec)
+        if live and spec.solver == "newton" and (look := self._problem.preview(s, start)):
             self._last = start = look
             yield self._fit(look, quick=True)
             # Found once, now, rather than under the hand when a small s first needs it.
             _ = self._problem.representatives(PREVIEW_ROWS).owner
         for step in self._problem.solve(
-            s, solver=settings.solver, tol=settings.tol, max_iter=settings.max_iter, start=start
+            s, solver=spec.solver, tol=spec.tol, max_iter=spec.max_iter, start=start
         ):
             yield self._step(step)
-        if settings.solver == "newton":
+        if spec.solver == "newton":
             self._last = step
         fit = self._fit(step, quick=False)
         notes = [note] if note else []
-        if step.gap > settings.tol > 0:
+        if step.gap > spec.tol > 0:
             notes.append(
                 f"Stopped after {step.iteration:,} iterations, at a gap of {step.gap:.1e}."
             )
@@ -73,17 +73,17 @@ class ConvexSolver(Solver):
         yield from self._surveying(self._path.explore())
 
     def _starting_point(
-        self, settings: Settings
+        self, spec: Convex
     ) -> Generator[Survey, None, tuple[float, ConvexStep | None, str]]:
         yield self._survey()
-        if (s := settings.s) is not None:
+        if (s := spec.s) is not None:
             starts = [step for step in (self._last, self._path.nearest(s)) if step]
             return s, min(starts, key=lambda step: abs(math.log(step.s / s)), default=None), ""
-        if settings.k is None:
+        if spec.k is None:
             point = yield from self._surveying(self._path.choose())
             # From cold where that is cheap, so that there is a convergence to watch.
             return point.s, point.step if self.space.points.size > COLD_CELLS else None, ""
-        point, note = yield from self._surveying(self._path.for_count(settings.k))
+        point, note = yield from self._surveying(self._path.for_count(spec.k))
         return point.s, point.step, note
 
     def _surveying(self, search: Iterator[None]) -> Generator[Survey, None, Any]:

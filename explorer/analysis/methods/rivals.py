@@ -3,25 +3,24 @@
 from collections.abc import Iterator
 
 from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
+from explorer.analysis.methods.registry import SecondOpinion
 from explorer.analysis.result import Fit
-from explorer.analysis.settings import Settings
 from explorer.analysis.space import dense_components
 from explorer.core.rival_models import Centres
 from explorer.core.rivals import fit_rival
 from explorer.data.features.encoded import Features
 
 
-class RivalSolver(Solver):
+class RivalSolver(Solver[SecondOpinion]):
     model = Centres
 
     @staticmethod
-    def geometry(features: Features, settings: Settings) -> tuple[str, int]:
-        return "euclidean", dense_components(features, settings.reduce)
+    def geometry(features: Features, spec: SecondOpinion) -> tuple[str, int]:
+        return "euclidean", dense_components(features, spec.reduce)
 
-    def run(self, settings: Settings, live: bool) -> Steps:
-        assert settings.method is not None
+    def run(self, spec: SecondOpinion, live: bool) -> Steps:
         yield from self.survey()
-        found = fit_rival(settings.method, self.space.points, settings.k, settings.seed)
+        found = fit_rival(spec.key(), self.space.points, getattr(spec, "k", None), spec.seed)
         return Fit(
             found.labels,
             found.membership,

@@ -7,7 +7,7 @@ from explorer.data.features.column_encoder import column_features
 from explorer.data.features.encoded import Features
 from explorer.data.features.exclusions import Exclusions
 from explorer.data.features.terms import term_features
-from explorer.data.options import MISSING, SCALES, FeatureSettings, Role
+from explorer.data.options import FeatureSettings, Role
 from explorer.data.roles import roles_of
 from explorer.data.table import Column, Table
 from explorer.errors import InputError
@@ -19,10 +19,6 @@ from explorer.wording import fill
 
 def build_features(table: Table, settings: FeatureSettings, within: Ints | None = None) -> Features:
     """Scaling, imputation and term weights are fitted on the rows `within`, or on all."""
-    for value, allowed in ((settings.scale, SCALES), (settings.missing, MISSING)):
-        if value not in allowed:
-            problem = _("There is no choice {value:quoted}. Use {allowed:list9}.")
-            raise InputError(fill(problem, value=value, allowed=allowed))
     roles, exclusions = roles_of(table, settings), Exclusions.of(table, within)
     texts = tuple(name for name, role in roles.items() if role is Role.TEXT)
     if texts or table.terms is not None:

@@ -42,7 +42,7 @@ class ColumnsPanel(QWidget):
             roles = {name: Role.IGNORED if old == role else old for name, old in roles.items()}
         roles |= {self._columns[index].name: role for index in indices}
         changed = tuple((c.name, roles[c.name]) for c in self._columns if roles[c.name] != c.role)
-        self._session.change_features(roles=changed)
+        self._session.change(roles=changed)
 
     def _role_chosen(self, role: Role | None) -> None:
         self.role.show_value(None)

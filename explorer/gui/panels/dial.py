@@ -90,10 +90,10 @@ class Dial(QWidget):
 
     @property
     def value(self) -> float | None:
-        settings, result = self._session.settings, self._clustering.result
+        asked, result = self._session.value, self._clustering.result
         if self.by_width:
-            return self._held or settings.s or (result.fit.s if result else None)
-        return self._held or settings.k or (result.cluster_count if result else None)
+            return self._held or asked("s") or (result.fit.s if result else None)
+        return self._held or asked("k") or (result.cluster_count if result else None)
 
     def choose_automatically(self) -> None:
         self._session.change(s=None, k=None, min_gain=None)
@@ -192,7 +192,7 @@ class Dial(QWidget):
         self._update()
 
     def _update(self) -> None:
-        settings, result, value = self._session.settings, self._clustering.result, self.value
+        asked, result, value = self._session.value, self._clustering.result, self.value
         self.setEnabled(self._session.method.dial is not None)
         self.width_title.setVisible(self.by_width)
         self.width_box.setVisible(self.by_width)
@@ -203,11 +203,11 @@ class Dial(QWidget):
         self.auto.setChecked(self._session.automatic)
         self.survey.show_value(value)
         if not self.width_box.isModified():
-            shown = value and float(f"{value:.{6 if settings.s else 4}g}")
+            shown = value and float(f"{value:.{6 if asked('s') else 4}g}")
             self.width_box.setText(f"{shown:.9g}" if shown else "")
         with QSignalBlocker(self.count_box), QSignalBlocker(self.slider):
             found = result.cluster_count if result else 0
-            count = (settings.k or found) if self.by_width else int(value or 0)
+            count = (asked("k") or found) if self.by_width else int(value or 0)
             if count != self.count_box.value():
                 self.count_box.setValue(count)
             if value and self._clustering.survey and not self.slider.isSliderDown():

@@ -13,7 +13,7 @@ from explorer.analysis.methods.registry import METHODS, Method, default_method
 from explorer.analysis.naming import NamedRows, renamed
 from explorer.analysis.pipeline import Analysis
 from explorer.analysis.result import Result
-from explorer.analysis.settings import Settings, Subset
+from explorer.analysis.settings import FIELDS, Settings, Subset
 from explorer.data.options import FeatureSettings, Role
 from explorer.data.roles import roles_of
 from explorer.data.table import Table
@@ -68,13 +68,18 @@ class Session(QObject):
 
     @property
     def method(self) -> Method:
-        return METHODS[self.method_key]
+        return self.settings.spec(self.method_key)
+
+    def value(self, name: str) -> Any:
+        """A setting by its name, as the method in force has it if it is among that one's."""
+        specs = self.settings.features, self.method, *map(self.settings.spec, METHODS)
+        holder = next((spec for spec in specs if name in spec.__struct_fields__), self.settings)
+        return getattr(holder, name)
 
     @property
     def automatic(self) -> bool:
         """Whether the data chooses the width or the count."""
-        settings = self.settings
-        return not (settings.k or (settings.s if self.method.dial == "s" else settings.min_gain))
+        return not any(getattr(self.method, name, None) for name in ("s", "k", "min_gain"))
 
     @property
     def work(self) -> object:
@@ -117,40 +122,44 @@ class Session(QObject):
 
     def change(self, gesture: object = None, **changes: Any) -> None:
         """Change settings. Changes with the same `gesture`, such as one drag, undo as one."""
-        self._choose(replace(self.choices, settings=replace(self.settings, **changes)), gesture)
+        moved = (name for name in changes.keys() & FIELDS if changes[name] != self.value(name))
+        stale = {
+            name: FIELDS[name].default for each in moved for name in FIELDS[each].setting.resets
+        }
+        if "roles" in changes and self._used(changes["roles"]) != self._used(self.value("roles")):
+            stale["s"] = None
+        if "s" in stale:  # a length in other units, and so is the reduction that it held in place
+            stale["reduce"] = self._asked_reduction()
+        settings = self.settings.with_values(stale).changed(**changes)
+        self._choose(replace(self.choices, settings=settings), gesture)
 
-    def change_features(self, **changes: Any) -> None:
-        old, new = self.settings.features, replace(self.settings.features, **changes)
-        if self._units(new) == self._units(old):
-            self.change(features=new)
-        else:  # the old s is a length in other units
-            self.change(features=new, s=None, reduce=self._asked_reduction())
+    change_features = change
 
-    def _units(self, settings: FeatureSettings) -> object:
+    def _used(self, roles: tuple[tuple[str, Role], ...]) -> object:
         assert self.table is not None
-        roles = roles_of(self.table, settings).items()
-        used = [(name, role) for name, role in roles if role in (Role.FEATURE, Role.TEXT)]
-        return used, settings.scale
+        every = roles_of(self.table, FeatureSettings(roles)).items()
+        return [(name, role) for name, role in every if role in (Role.FEATURE, Role.TEXT)]
 
     def set_width(self, s: float, gesture: object = None) -> None:
         # A given s would undo an automatic reduction, and the slider would jump to another space.
-        space, reduce = self.clustering.space, self.settings.reduce
+        space, reduce = self.clustering.space, self.value("reduce")
         kept = space.components if space and space.components and reduce is None else reduce
-        self.change(gesture, s=s, k=None, reduce=kept)
+        self.change(gesture, s=s, reduce=kept)
 
     def _asked_reduction(self) -> int | None:
-        return 0 if self.settings.reduce == 0 else None
+        return 0 if self.value("reduce") == 0 else None
 
     def enter(self, subset: Subset) -> None:
         """Cluster again inside some of the rows."""
-        inner = replace(
-            self.settings, within=subset, s=None, k=None, reduce=self._asked_reduction()
+        inner = self.settings.with_values(
+            {"within": subset, "s": None, "k": None, "reduce": self._asked_reduction()}
         )
         self.selection.clear()
         self._choose(Choices(inner, self.choices.names, (*self.choices.outer, self.settings)))
 
     def go_back(self) -> None:
-        *rest, outer = self.choices.outer or [replace(self.settings, within=None, s=None, k=None)]
+        whole = self.settings.with_values({"within": None, "s": None, "k": None})
+        *rest, outer = self.choices.outer or [whole]
         self.selection.clear()
         self._choose(Choices(outer, self.choices.names, tuple(rest)))
 
@@ -218,7 +227,7 @@ class Session(QObject):
             made_it = (
                 choices
                 for choices in (*reversed(self._done), *reversed(self._undone))
-                if choices.settings in (result.settings, replace(result.settings, method=None))
+                if choices.settings in (result.settings, result.settings.changed(method=None))
             )
             earlier = next(made_it, Choices(result.settings))
             self.choices = replace(earlier, names=self.choices.names)
