@@ -21,6 +21,7 @@ from threading import Event, Lock, Thread
 from typing import IO, Any
 
 from explorer.errors import InputError
+from explorer.language import N_, _
 from explorer.monitor import Cancelled, checkpoint, watched
 
 GRACE = 0.06
@@ -37,7 +38,7 @@ class ChildLost(InputError):
 class Isolated:
     """Calls the functions of one module, which only the child imports."""
 
-    def __init__(self, module: str, loading: str = "Loading the method") -> None:
+    def __init__(self, module: str, loading: str = N_("Loading the method")) -> None:
         self._module, self._loading = module, loading
         self._idle: list[_Child] = []
         self._lock = Lock()
@@ -134,22 +135,24 @@ class _Child:
         self._courier.start()
 
     def _answer(self, activity: str | None) -> tuple[str, Any]:
-        progress = (activity, None)
+        fraction = None
         while True:
-            checkpoint(*progress)
+            checkpoint(activity and _(activity), fraction)  # only this process has the language
             try:
                 kind, value = self._inbox.get(timeout=_POLL)
             except Empty:
                 continue
             if kind == "progress":
-                progress = value
+                activity, fraction = value
                 continue
             self._courier.join()
             if kind == "lost":
                 self.kill()
                 raise ChildLost(
-                    "The calculation ended unexpectedly, most likely for lack of memory. "
-                    "Try again with fewer rows or columns."
+                    _(
+                        "The calculation ended unexpectedly, most likely for lack of memory. "
+                        "Try again with fewer rows or columns."
+                    )
                 ) from value
             return kind, value
 
@@ -179,7 +182,7 @@ def _serve(module_name: str) -> None:
     jobs: SimpleQueue[tuple[str, tuple[Any, ...]]] = SimpleQueue()
     cancelled, interruptible = Event(), False
 
-    def interrupt(*_: object) -> None:
+    def interrupt(*_signal: object) -> None:
         nonlocal interruptible
         # Ctrl+C in a terminal arrives here too, and is the parent's to act on.
         if interruptible and cancelled.is_set():

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
 from threading import Event, local
 from typing import TypeVar
 
@@ -33,6 +34,7 @@ def parallel_map(
     """Apply `function` to the items on all cores, with a checkpoint between items.
 
     The caller takes items too, so it never waits for a busy pool. Nested calls run serially.
+    Checkpoints reach the caller's watcher from every thread.
     """
     work = list(items)
     queue = iter(range(len(work)))
@@ -54,7 +56,10 @@ def parallel_map(
         finally:
             _thread.busy = nested
 
-    helpers = [_pool.submit(drain) for _ in range(0 if nested else min(THREADS, len(work)) - 1)]
+    helpers = [
+        _pool.submit(copy_context().run, drain)
+        for _ in range(0 if nested else min(THREADS, len(work)) - 1)
+    ]
     try:
         drain()
     finally:

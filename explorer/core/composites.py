@@ -35,6 +35,7 @@ def composites(matrix: Matrix, labels: Ints, count: int, *, unit: bool = False) 
 
 @kernel
 def _add_rows(rows: Floats, labels: Ints, unit: bool, sums: Floats) -> None:
+    """rows: (rows, columns); labels: (rows,); sums: (clusters, columns)."""
     for row in range(len(rows)):
         label, scale = labels[row], 1.0
         if unit:
@@ -71,7 +72,10 @@ def _add_sparse(
     columns: Ints,
     sums: Floats,
 ) -> int:
-    """Add rows that come in order of label. `places` has where each column was last put, from 1."""
+    """Add rows that come in order of label. `places` has where each column was last put, from 1.
+
+    places: (columns,); bounds: (clusters + 1,), into columns and sums.
+    """
     starts, indices, values = source
     for row in rows:
         label = labels[row]

@@ -6,6 +6,7 @@ from explorer.arrays import Floats, Matrix
 from explorer.core.groups import sample_rows
 from explorer.core.projections import principal_axes
 from explorer.core.rivals import SCIKIT_LEARN
+from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 
@@ -35,7 +36,7 @@ def embed(points: Matrix) -> tuple[Floats, int]:
     places = SCIKIT_LEARN.call("t_sne", landmarks)
     if len(fitted) < count:
         for rows in blocks(count, 50_000):
-            checkpoint("Placing the other rows", rows.start / count)
+            checkpoint(_("Placing the other rows"), rows.start / count)
             xy[rows] = SCIKIT_LEARN.call("place", reduced(points[rows]), landmarks, places)
     xy[fitted] = places
     return xy, len(fitted)

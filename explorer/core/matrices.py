@@ -81,7 +81,10 @@ def unit_rows(matrix: Matrix) -> Matrix:
 
 @kernel
 def _scale_rows(bounds: Ints, values: Floats, scaled: Floats) -> bool:
-    """With no room in `scaled`, only tell whether the rows have unit length already."""
+    """With no room in `scaled`, only tell whether the rows have unit length already.
+
+    bounds: (rows + 1,), into values and scaled: (stored values,).
+    """
     for row in range(len(bounds) - 1):
         start, stop = np.uint64(bounds[row]), np.uint64(bounds[row + 1])
         size = square = 0.0

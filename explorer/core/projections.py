@@ -9,6 +9,7 @@ from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.composites import composites
 from explorer.core.groups import sample_rows
 from explorer.core.matrices import row_blocks, row_squares
+from explorer.language import _
 from explorer.monitor import checkpoint
 
 EXACT_SIDE = 400  # a dense matrix with no more rows or columns than this is decomposed exactly
@@ -131,7 +132,7 @@ def _truncated_svd(matrix: Matrix, shift: Floats, width: int) -> tuple[Floats, F
             product[block] = part @ basis - np.outer(shift[block], sums)
 
     for step in range(_POWER_STEPS if width < rows else 1):
-        checkpoint("Finding the main axes", step / _POWER_STEPS)
+        checkpoint(_("Finding the main axes"), step / _POWER_STEPS)
         to_columns()
         offset = shift @ product
         for block, part in down:

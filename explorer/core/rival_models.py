@@ -52,6 +52,7 @@ class Centres(Model):
             cells = np.arange(len(distances)), labels[rows]
             own = distances[cells]
             distances[cells] = np.inf
+            # Not squared as in bisection, so that saved runs assign as they always have.
             membership[rows] = border_membership(own, distances.min(axis=1), power=1)
         return labels, membership
 

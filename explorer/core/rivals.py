@@ -1,24 +1,25 @@
 """Second opinions from scikit-learn, which only a child process imports."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from explorer.arrays import Floats, Ints
 from explorer.core.rival_models import SCIKIT_LEARN, Centres
 from explorer.errors import InputError
+from explorer.language import N_, _
 
 
-@dataclass(frozen=True)
-class Rival:
+class Rival(NamedTuple):
     title: str
-    row_limit: int | None
-    takes_count: bool
+    row_limit: int | None = None
+    takes_count: bool = True
 
 
 RIVALS = {
-    "kmeans": Rival("k-means", None, True),
-    "gmm": Rival("Gaussian mixture", None, True),
-    "ward": Rival("Ward", 20_000, True),  # holds every pair's distance
-    "hdbscan": Rival("HDBSCAN", 50_000, False),  # measures every pair
+    "kmeans": Rival(N_("k-means")),
+    "gmm": Rival(N_("Gaussian mixture")),
+    "ward": Rival(N_("Ward"), 20_000),  # holds every pair's distance
+    "hdbscan": Rival(N_("HDBSCAN"), 50_000, takes_count=False),  # measures every pair
 }
 
 
@@ -39,7 +40,10 @@ def fit_rival(key: str, points: Floats, k: int | None, seed: int = 0) -> RivalFi
     rival = RIVALS[key]
     if rival.row_limit and len(points) > rival.row_limit:
         raise InputError(
-            f"{rival.title} takes at most {rival.row_limit:,} rows, and there are "
-            f"{len(points):,}. Choose another method, or cluster a selection."
+            _(
+                "{method} takes at most {limit:,} rows, and there are {rows:,}. "
+                "Choose another method, or cluster a selection."
+            ).format(method=_(rival.title), limit=rival.row_limit, rows=len(points))
         )
-    return SCIKIT_LEARN.call("fit", key, points, k, seed % 2**32)
+    activity = _("Running {method}").format(method=_(rival.title))
+    return SCIKIT_LEARN.call("fit", key, points, k, seed % 2**32, activity)

@@ -7,6 +7,7 @@ from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.composites import composites
 from explorer.core.groups import cluster_sizes, sample_clusters, sample_rows
 from explorer.core.matrices import row_squares
+from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 
@@ -60,7 +61,7 @@ def _euclidean_silhouettes(points: Matrix, labels: Ints, measured: Ints) -> Floa
 
     parts = blocks(len(measured), max(4, 250_000 // len(labels)))
     with threadpool_limits(1, "blas"):  # The pool has the cores.
-        return np.concatenate(parallel_map(measure, parts, "Measuring silhouettes"))
+        return np.concatenate(parallel_map(measure, parts, _("Measuring silhouettes")))
 
 
 def _cosine_silhouettes(points: Matrix, labels: Ints, sizes: Ints, measured: Ints) -> Floats:
@@ -70,7 +71,7 @@ def _cosine_silhouettes(points: Matrix, labels: Ints, sizes: Ints, measured: Int
     across = sample.T if dense else sample.T.tocsr()
     sums = np.empty((len(measured), len(sizes)))
     for block in blocks(len(sizes), max(1, (500_000 if dense else 50_000) // len(measured))):
-        checkpoint("Measuring silhouettes", block.start / len(sizes))
+        checkpoint(_("Measuring silhouettes"), block.start / len(sizes))
         cosines = totals[block] @ across
         sums[:, block] = sizes[block] - (cosines if dense else cosines.toarray()).T
     sums[np.arange(len(own)), own] -= 1 - row_squares(sample)

@@ -7,10 +7,13 @@ element's lowest. Nothing here checks bounds, but a kernel that is given a strid
 Fortran array does not compile.
 """
 
+import math
 import operator
 from collections.abc import Callable
+from ctypes import addressof, c_char
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -22,6 +25,14 @@ FLAGS = ("contract", "nsz", "afn")
 INDEX = ir.IntType(32)
 
 Pointer = Any
+
+
+def aligned(shape: tuple[int, ...], dtype: Any = float, fill: Any = np.empty) -> np.ndarray:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    spare = fill(size + 16, dtype)
+    start = -addressof(c_char.from_buffer(spare.data)) % 64 // spare.itemsize
+    return spare[start : start + size].reshape(shape)
 
 
 class Vector(types.Type):
@@ -98,19 +109,24 @@ define(
 )
 
 
-def require_flat(array: Any) -> None:
-    """Called on an argument's type, so that the check costs nothing when a kernel runs."""
-    if isinstance(array, types.Array) and not (array.layout == "C" and array.aligned):
-        raise TypingError(f"{array} is not C-ordered: pass it through checks.checked first")
+def _view(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """The one way to an array's memory. Layout is part of its type, so the check costs nothing."""
+    if kind.layout != "C" or not kind.aligned:
+        raise TypingError(f"{kind} is not C-ordered: pass it through checks.checked first")
+    return context.make_array(kind)(context, builder, array)
+
+
+def element(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """The address in the first argument, an array or a pointer, of the index in the second."""
+    kind, data = signature.args[0], values[0]
+    if isinstance(kind, types.Array):
+        data = _view(context, builder, kind, data).data
+    return builder.gep(data, [values[1]])
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Vector) -> Any:
-    data = values[0]
-    require_flat(signature.args[0])
-    if isinstance(signature.args[0], types.Array):
-        data = context.make_array(signature.args[0])(context, builder, data).data
     pointer = context.get_value_type(kind).as_pointer()
-    return builder.bitcast(builder.gep(data, [values[1]]), pointer)
+    return builder.bitcast(element(context, builder, signature, values), pointer)
 
 
 def generate_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -124,15 +140,20 @@ def at(_: Any, array: Any, index: Any) -> Any:
 
     Indexing a pointer compiles several times quicker than indexing an array or a slice.
     """
-    require_flat(array)
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        view, offset = context.make_array(array)(context, builder, values[0]), values[1]
+        view, offset = _view(context, builder, array, values[0]), values[1]
         for axis in range(1, array.ndim):
             offset = builder.mul(offset, builder.extract_value(view.shape, axis))
         return builder.gep(view.data, [offset], inbounds=True)
 
     return types.CPointer(array.dtype)(array, types.int64), generate
+
+
+@intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` without the test for a negative index."""
+    return array.dtype(array, types.intp), lambda *parts: parts[1].load(element(*parts))
 
 
 @intrinsic(prefer_literal=True)

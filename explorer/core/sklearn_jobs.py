@@ -20,7 +20,10 @@ from explorer.arrays import Floats, Ints
 from explorer.core.groups import by_falling_size, central_rows, cluster_sizes, sample_rows
 from explorer.core.rival_models import Centres, Gaussians
 from explorer.core.rivals import RIVALS, RivalFit
+from explorer.language import N_
 from explorer.monitor import checkpoint
+from explorer.notes import Note
+from explorer.notes.clustering import Clustering
 
 _MOST_CLUSTERS = 20  # that are tried when no count is given
 _SEARCH_ROWS = 2_000
@@ -36,15 +39,15 @@ class _Found:
     labels: Ints
     model: dict[str, np.ndarray]  # the arrays of a `Centres`, but for its origin
     iterations: int = 0
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
-def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
-    checkpoint(f"Running {RIVALS[key].title}")
+def fit(key: str, points: Floats, k: int | None, seed: int, activity: str) -> RivalFit:
+    checkpoint(activity)
     # The middle value keeps the digits of timestamps, and a far outlier does not move it.
     origin = np.median(_sample(points, 1_000), axis=0)
     points = np.subtract(points, origin, dtype=float)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if (points == points[0]).all():
         found = _with_centres(points, np.zeros(len(points), np.intp))
     else:
@@ -53,23 +56,23 @@ def fit(key: str, points: Floats, k: int | None, seed: int) -> RivalFit:
     labels, model = _renumbered(found, origin)
     count = len(model.centres)
     if RIVALS[key].takes_count and k and count < k:
-        notes = (f"The rows allow only {count:,} of the {k:,} clusters asked for.",)
+        notes = (Clustering.FEWER_CLUSTERS(count=count, asked=int(k)),)
     elif RIVALS[key].takes_count and not k:
-        rule = "BIC" if key == "gmm" else "silhouette"
-        notes = (f"The count was chosen by {rule}, from up to {_MOST_CLUSTERS} clusters.",)
+        rule = Clustering.COUNT_BY_BIC if key == "gmm" else Clustering.COUNT_BY_SILHOUETTE
+        notes = (rule(most=_MOST_CLUSTERS),)
 
     errors = np.square(points - model.centres[labels]).sum(axis=1) * (labels >= 0)
     centrals = central_rows(labels, -errors, count)
-    criterion, name = float(errors.sum()), "Sum of squared errors"
+    criterion, name = float(errors.sum()), N_("Sum of squared errors")
     if isinstance(model, Gaussians):
         _, membership, total = model.likeliest(points)
-        criterion, name = total / len(points), "Mean log-likelihood"
+        criterion, name = total / len(points), N_("Mean log-likelihood")
     elif "strengths" in found.model:
         membership = found.model["strengths"]
     else:
         membership = model.nearest(points, labels)[1]
-    notes = found.notes + notes
-    return RivalFit(labels, membership, centrals, criterion, name, found.iterations, notes, model)
+    words = tuple(map(str, found.notes + notes))
+    return RivalFit(labels, membership, centrals, criterion, name, found.iterations, words, model)
 
 
 def nearest_rows(rows: Floats, points: Floats) -> tuple[Floats, Ints]:
@@ -85,10 +88,10 @@ def _kmeans(points: Floats, k: int | None, seed: int) -> _Found:
     sample = _sample(points, max(_FIT_ROWS, 10 * k))
     starts = int(np.clip(1_000 // k, 1, 10))
     kmeans = KMeans(k, n_init=starts, random_state=seed).fit(sample)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if sample is not points:
         kmeans = KMeans(k, init=kmeans.cluster_centers_, n_init=1).fit(points)
-        notes = (f"k-means chose its starting centres on a sample of {len(sample):,} rows.",)
+        notes = (Clustering.KMEANS_SAMPLED(rows=len(sample)),)
     return _Found(kmeans.labels_, {"centres": kmeans.cluster_centers_}, kmeans.n_iter_, notes)
 
 
@@ -130,11 +133,11 @@ def _mixture(points: Floats, k: int | None, seed: int, floor: float) -> _Found:
     }
     notes = []
     if sample is not points:
-        notes.append(f"The mixture was fitted on a sample of {len(sample):,} rows.")
+        notes.append(Clustering.MIXTURE_SAMPLED(rows=len(sample)))
     if not full:
-        notes.append("With so many columns, the mixture ignores their correlations.")
+        notes.append(Clustering.MIXTURE_DIAGONAL())
     if not fitted.converged_:
-        notes.append("The mixture had not settled after 100 iterations.")
+        notes.append(Clustering.MIXTURE_UNSETTLED())
     labels = Gaussians(np.zeros(points.shape[1]), **model).likeliest(points)[0]
     return _Found(labels, model, fitted.n_iter_, tuple(notes))
 
@@ -165,13 +168,13 @@ def _hdbscan(points: Floats, k: int | None, seed: int) -> _Found:
     smallest = min(len(points), max(5, round(len(points) ** 0.5 / 2)))
     neighbours = min(smallest, 15)
     fitted = HDBSCAN(min_cluster_size=smallest, min_samples=neighbours, copy=True).fit(points)
-    labels, notes = fitted.labels_, [f"HDBSCAN looked for clusters of {smallest} rows or more."]
+    labels, notes = fitted.labels_, [Clustering.HDBSCAN_SIZE(rows=smallest)]
     if labels.max() < 0:
-        notes.append("It found no separate clusters, so all rows are shown as one.")
+        notes.append(Clustering.HDBSCAN_NONE())
         found = _with_centres(points, np.zeros(len(points), np.intp))
         return _Found(found.labels, found.model, notes=tuple(notes))
     if noise := np.count_nonzero(labels < 0):
-        notes.append(f"It left {noise:,} of the rows out as noise.")
+        notes.append(Clustering.HDBSCAN_NOISE(count=int(noise)))
     index = NearestNeighbors(n_neighbors=neighbours).fit(points)
     reach = np.array(index.kneighbors(points[labels >= 0])[0].max())
     model = _with_centres(points, labels, keep_points=True).model
@@ -190,9 +193,9 @@ def _search(counts: range, score: Callable[[int], float]) -> int:
     counts = range(counts.start, min(counts.stop, _MOST_CLUSTERS + 1))
     scores: list[float] = []
     for count in counts:
-        checkpoint("Looking for the number of clusters", len(scores) / len(counts))
+        checkpoint(N_("Looking for the number of clusters"), len(scores) / len(counts))
         scores.append(score(count))
-    checkpoint("Clustering")
+    checkpoint(N_("Clustering"))
     return counts[int(np.argmax(scores))] if scores else 1
 
 
@@ -220,16 +223,16 @@ def _renumbered(found: _Found, origin: Floats) -> tuple[Ints, Centres]:
 
 
 class _Progress(io.StringIO):
-    """t-SNE tells its progress only by printing it."""
+    """t-SNE tells its progress only by printing it. Other words would only stop the bar."""
 
     def write(self, text: str) -> int:
         if step := re.search(r"Iteration (\d+)", text):
-            checkpoint("Arranging neighbours", int(step[1]) / _STEPS)
+            checkpoint(N_("Arranging neighbours"), int(step[1]) / _STEPS)
         return len(text)
 
 
 def t_sne(points: Floats) -> Floats:
-    checkpoint("Arranging neighbours", 0.0)
+    checkpoint(N_("Arranging neighbours"), 0.0)
     points = points / np.abs(points).max()
     start = np.random.default_rng(0).normal(scale=1e-6, size=(len(points), 2))
     start[:, : points.shape[1]] += 1e-4 * points[:, :2] / points[:, 0].std()

@@ -10,3 +10,33 @@ class Clustering(Wording):
         "Stopped after {count:,} iteration, at a gap of {gap:.1e}.",
         "Stopped after {count:,} iterations, at a gap of {gap:.1e}.",
     )
+    OUTLIERS = N_("Outliers: {count:,}. Each is flagged and listed with a near cluster.")
+
+    # Repeated bisection
+    COUNT_SUGGESTED = N_(
+        "The number of clusters, {count}, was suggested by the gains of the splits."
+    )
+    FEW_DIRECTIONS = Nn_(
+        "{asked:,} clusters were asked for, but all rows point in {count:,} direction.",
+        "{asked:,} clusters were asked for, but only {count:,} rows point in different directions.",
+    )
+    FEW_DISTINCT = Nn_(
+        "{asked:,} clusters were asked for, but only {count:,} row is distinct.",
+        "{asked:,} clusters were asked for, but only {count:,} rows are distinct.",
+    )
+    ZERO_ROWS = Nn_(
+        "{count:,} row is all zeros, without a direction, and left unassigned.",
+        "{count:,} rows are all zeros, without a direction, and left unassigned.",
+    )
+
+    # Second opinions
+    FEWER_CLUSTERS = N_("The rows allow only {count:,} of the {asked:,} clusters asked for.")
+    COUNT_BY_BIC = N_("The count was chosen by BIC, from up to {most} clusters.")
+    COUNT_BY_SILHOUETTE = N_("The count was chosen by silhouette, from up to {most} clusters.")
+    KMEANS_SAMPLED = N_("k-means chose its starting centres on a sample of {rows:,} rows.")
+    MIXTURE_SAMPLED = N_("The mixture was fitted on a sample of {rows:,} rows.")
+    MIXTURE_DIAGONAL = N_("With so many columns, the mixture ignores their correlations.")
+    MIXTURE_UNSETTLED = N_("The mixture had not settled after 100 iterations.")
+    HDBSCAN_SIZE = N_("HDBSCAN looked for clusters of {rows} rows or more.")
+    HDBSCAN_NONE = N_("It found no separate clusters, so all rows are shown as one.")
+    HDBSCAN_NOISE = N_("It left {count:,} of the rows out as noise.")

@@ -8,10 +8,10 @@ from numba import njit
 from scipy.spatial.distance import cdist
 
 from explorer.core.convex.kernel_sums import direct as sums
-from explorer.core.convex.kernel_sums.bound import Screen
-from explorer.core.convex.kernel_sums.exponentials import decay
-from explorer.core.convex.kernel_sums.kdtree import Tree
-from explorer.core.convex.kernel_sums.lattice import Grid
+from explorer.core.convex.kernel_sums.bound import UpperBound
+from explorer.core.convex.kernel_sums.exponentials import exp_minus
+from explorer.core.convex.kernel_sums.kdtree import KDTree
+from explorer.core.convex.kernel_sums.lattice import Lattice
 from explorer.core.convex.problem import ConvexProblem
 from explorer.core.convex.representatives import distinct_rows
 from explorer.monitor import finish
@@ -24,28 +24,28 @@ def normal(rows, columns, seed=0):
 def weighted_tree(columns, seed, s):
     """A dense core with a long tail, its weights, and the true kernel sums."""
     rng = np.random.default_rng(seed)
-    tree = Tree(rng.standard_t(2, size=(1200, columns)), 64)
+    tree = KDTree(rng.standard_t(2, size=(1200, columns)), 64)
     weights = rng.lognormal(0, 1, 1200)
     squares = cdist(tree.points, tree.points, "sqeuclidean")
     return tree, weights, np.exp(-np.minimum(squares / (2 * s * s), 100)) @ weights
 
 
 def test_decay_is_the_exponential():
-    exponents, compiled = np.linspace(0, 299, 2001), njit(lambda exponent: decay(exponent))
+    exponents, compiled = np.linspace(0, 299, 2001), njit(lambda exponent: exp_minus(exponent))
     assert list(map(compiled, exponents)) == pytest.approx(np.exp(-exponents), rel=2e-12, abs=0)
 
 
 @given(columns=st.integers(1, 3), seed=st.integers(0, 99), log_width=st.floats(-2.5, 1.5))
 def test_the_grid_keeps_within_its_stated_error(columns, seed, log_width):
     tree, weights, true = weighted_tree(columns, seed, 10**log_width)
-    grid = Grid(tree, 10**log_width)
+    grid = Lattice(tree, 10**log_width)
     assert np.abs(grid.sums(weights, 40.0) - true).max() <= grid.error * true.max()
 
 
 @given(columns=st.integers(4, 40), seed=st.integers(0, 99), log_width=st.floats(-3, 2))
 def test_the_screen_is_an_upper_bound_and_a_close_one(columns, seed, log_width):
     tree, weights, true = weighted_tree(columns, seed, 10**log_width)
-    screen = Screen(tree, 10**log_width)
+    screen = UpperBound(tree, 10**log_width)
     bounds = screen.bounds(tree.everything, tree.everything, weights)
     assert (bounds >= true).all()
     assert (bounds <= 1.13 * true + 0.02)[~screen.loose].all()

@@ -63,8 +63,8 @@ def test_any_small_table_is_certified(rows, columns, digits, log_width, weighted
 
 
 ROUTES = {
-    "lattice": (gradient.Grid, "sums"),
-    "bound": (gradient.Screen, "bounds"),
+    "lattice": (gradient.Lattice, "sums"),
+    "bound": (gradient.UpperBound, "bounds"),
     "stored": (gradient, "multiply"),
     "direct": (gradient, "kernel_sums"),
     "blocks": (newton, "explicit_hessian"),

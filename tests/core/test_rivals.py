@@ -52,12 +52,12 @@ def test_too_few_distinct_rows_give_fewer_clusters(key, k, values):
     fit = fit_rival(key, np.array(values, float)[:, None], k, 0)
     assert 1 <= len(fit.centrals) <= len(set(values))
     assert np.isfinite(fit.membership).all()
-    assert not (k and RIVALS[key].takes_count) or "allow only" in fit.notes[-1]
+    assert not (k and RIVALS[key].takes_count) or "allow only" in str(fit.notes[-1])
 
 
 def test_hdbscan_leaves_far_rows_out():
     fit = fit_rival("hdbscan", np.vstack([POINTS, [[99, 99, 99]]]), None, 0)
-    assert fit.labels[-1] == -1 and "noise" in fit.notes[-1]
+    assert fit.labels[-1] == -1 and "noise" in str(fit.notes[-1])
     assert fit.model.assign(np.array([[-50.0, 0, 0], [12, 0, 0]]))[0].tolist() == [-1, 0]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.compiling import kernel
-from explorer.core.bisection.lanes import LANES, column_at, item, like, load
+from explorer.core.bisection.lanes import LANES, column_at, like, load
 from explorer.core.bisection.moves import LOWEST, new_table, offsets, products
 from explorer.core.bisection.prepare import recentred
 from explorer.core.bisection.rows import spans
@@ -15,7 +15,7 @@ from explorer.core.checks import checked, checked_csr, measurable
 from explorer.core.distances import border_membership
 from explorer.core.matrices import as_rows, column_counts, flat, row_squares, unit_rows
 from explorer.core.model import FINITE, Arrays, Model
-from explorer.core.simd import store
+from explorer.core.simd import item, store
 from explorer.parallel import blocks, parallel_map
 
 _CSR = ("values", "columns", "bounds", "shape")  # the saved names of sparse centroids
@@ -145,6 +145,7 @@ def _lay_out(
     listed_clusters: Ints,
     listed_values: Floats,
 ) -> None:
+    """From CSR centroids. places, ends: per column; table: (common columns × lanes,)."""
     for cluster in range(first, last):
         for at in range(bounds[cluster], bounds[cluster + 1]):
             column = columns[at]
@@ -168,7 +169,10 @@ def _rank(
     scores: Floats,
     found: Floats,
 ) -> None:
-    """Fill in each row's best clusters. A score is a product or minus a square, less the level."""
+    """Fill in each row's best clusters. A score is a product or minus a square, less the level.
+
+    bounds: (rows + 1,); levels, found: (lanes,); clusters, scores: (rows, ranks).
+    """
     places, starts, listed_clusters, listed_values = index
     lanes, worst = len(levels), scores.shape[1] - 1
     for row in range(len(scores)):

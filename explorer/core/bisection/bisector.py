@@ -18,11 +18,13 @@ from explorer.core.bisection.refine import (
 )
 from explorer.core.bisection.regroup import extra_count
 from explorer.core.bisection.suggest import suggested_count
-from explorer.core.bisection.tree import Tree
+from explorer.core.bisection.tree import CutTree
 from explorer.core.checks import measurable
 from explorer.core.criteria import CRITERIA, I1, value
 from explorer.core.matrices import as_rows, flat, unit_rows
 from explorer.errors import InputError
+from explorer.language import _
+from explorer.notes.clustering import Clustering
 
 METRICS = ("cosine", "euclidean")
 EFFORTS = (1, 2, 3)
@@ -52,17 +54,19 @@ class Bisector:
         self._cosine = metric == "cosine"
         self.criterion = criterion or ("i2" if self._cosine else "i1")
         if metric not in METRICS:
-            raise InputError(f"There is no metric {metric!r}. Choose cosine or euclidean.")
+            raise InputError(
+                _("There is no metric {name!r}. Choose cosine or euclidean.").format(name=metric)
+            )
         if self.criterion not in CRITERIA:
-            raise InputError(
-                f"There is no criterion {criterion!r}. Choose from {', '.join(CRITERIA)}."
-            )
+            problem = _("There is no criterion {name!r}. Choose from {names}.")
+            raise InputError(problem.format(name=criterion, names=", ".join(CRITERIA)))
         if not self._cosine and self.criterion != "i1":
-            raise InputError(
-                f"The criterion {criterion} compares directions. Use the cosine metric, or i1."
-            )
+            problem = _("The criterion {name} compares directions. Use the cosine metric, or i1.")
+            raise InputError(problem.format(name=criterion))
         if effort not in EFFORTS:
-            raise InputError(f"There is no effort {effort!r}. Choose 1, 2 or 3.")
+            raise InputError(
+                _("There is no effort {effort!r}. Choose 1, 2 or 3.").format(effort=effort)
+            )
         self.points = unit_rows(matrix) if self._cosine else as_rows(matrix)
         # The kernels take squares under LEAST_SQUARE for zero, so tiny values are scaled up.
         size, self._unit = measurable(flat(self.points)[1]), 1.0
@@ -71,28 +75,22 @@ class Bisector:
             self.points = self.points / self._unit
         self._code = list(CRITERIA).index(self.criterion)
         self._effort, self._seed = int(effort), seed % 2**64
-        self._kept: tuple[Tree, Finisher] | None = None
+        self._grown: CutTree | None = None
 
     @property
-    def _tree(self) -> Tree:
-        return self._prepared()[0]
-
-    @property
-    def _finisher(self) -> Finisher:
-        return self._prepared()[1]
-
-    def _prepared(self) -> tuple[Tree, Finisher]:
+    def _tree(self) -> CutTree:
         # Not a `cached_property`: Python 3.11 would make other threads wait, deaf to Cancel.
-        self._kept = self._kept or self._prepare()
-        return self._kept
+        self._grown = self._grown or self._prepare()
+        return self._grown
 
-    def _prepare(self) -> tuple[Tree, Finisher]:
+    def _prepare(self) -> CutTree:
         rows, order = working_rows(self.points, self._cosine, np.random.default_rng(self._seed))
         total = rows.total()
         if self._code > I1:
             rows.overlaps[:] = rows.times(total, len(rows))
-        tree = Tree(rows, total, self._code, self._seed)
-        return tree, Finisher(self.points, self._cosine, self._code, tree.parts(1), order)
+        tree = CutTree(rows, total, self._code, self._seed)
+        self._finisher = Finisher(self.points, self._cosine, self._code, tree.parts(1), order)
+        return tree
 
     @property
     def gains(self) -> Floats:
@@ -107,14 +105,14 @@ class Bisector:
         With neither, the count is suggested. The answer does not depend on earlier runs.
         """
         if k is not None and k < 1:
-            raise InputError(f"{k} clusters were asked for. Ask for 1 or more.")
+            raise InputError(_("{k} clusters were asked for. Ask for 1 or more.").format(k=k))
         if min_gain is not None and np.isnan(min_gain):
-            raise InputError("The minimum gain is not a number. Give one such as 1.5.")
+            raise InputError(_("The minimum gain is not a number. Give one such as 1.5."))
         tree = self._tree
         notes = []
         if k is None and min_gain is None:
             k = suggested_count(tree)
-            notes.append(f"The number of clusters, {k}, was suggested by the gains of the splits.")
+            notes.append(Clustering.COUNT_SUGGESTED(count=k))
         limit = count_distinct(tree.rows, k or len(tree.rows))
         expected = limit + (extra_count(limit) if fits_one_table(tree.rows, limit) else 0)
         count, steps, exhausted = 1, 0, True
@@ -127,8 +125,8 @@ class Bisector:
                 steps += 1
                 yield step
         if k and count < k and exhausted:
-            unlike = "point in different directions" if self._cosine else "are distinct"
-            notes.append(f"{k:,} clusters were asked for, but only {count:,} rows {unlike}.")
+            too_few = Clustering.FEW_DIRECTIONS if self._cosine else Clustering.FEW_DISTINCT
+            notes.append(too_few(asked=int(k), count=count))
 
         clusters = from_tree(tree, count)
         trail = _Trail(partial(tree.labels, count), clusters.labels)

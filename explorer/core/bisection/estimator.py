@@ -88,7 +88,7 @@ class RepeatedBisection(ClusterMixin, BaseEstimator):
         self.criterion_ = found.criterion
         self.n_clusters_ = len(found.centrals)
         self.n_iter_ = found.iterations
-        self.notes_ = found.notes
+        self.notes_ = tuple(map(str, found.notes))
         self._model = found.model
         return self
 

@@ -15,6 +15,8 @@ from explorer.core.criteria import I2, figures_of, fraction, value
 from explorer.core.groups import by_falling_size, central_rows, cluster_sizes, order_by_label
 from explorer.core.matrices import as_rows, flat, unit_rows
 from explorer.monitor import checkpoint
+from explorer.notes import Note
+from explorer.notes.clustering import Clustering
 
 # Above so many values times clusters, a row's nearest centroid is sought by leading terms alone.
 _EXACT_WORK = 10**9
@@ -55,7 +57,7 @@ class Finisher:
         return clusters._replace(labels=labels[self.order], parts=parts)
 
     def fit(
-        self, clusters: Clusters, iterations: int, notes: list[str], unit: float
+        self, clusters: Clusters, iterations: int, notes: list[Note], unit: float
     ) -> BisectionFit:
         """The answer for rows that are `unit` times the points."""
         before = self.spread(clusters.labels)
@@ -70,8 +72,7 @@ class Finisher:
         centrals = central_rows(labels, closeness, len(sizes))
         by_size, numbers = by_falling_size(sizes, ties=centrals)
         if empty := len(labels) - len(self.order):
-            rows = "1 row is" if empty == 1 else f"{empty:,} rows are"
-            notes = [*notes, f"{rows} all zeros, without a direction, and left unassigned."]
+            notes = [*notes, Clustering.ZERO_ROWS(count=empty)]
         nodes, gains, leaves = split_tree(clusters.births, [clusters.names[i] for i in by_size])
         centroids = centroids[by_size]
         centroids *= unit
@@ -81,7 +82,7 @@ class Finisher:
             centrals[by_size],
             float(value(self.code, parts)) * unit**2,
             iterations,
-            tuple(notes),
+            tuple(map(str, notes)),
             CentroidModel(centroids, self.cosine),
             nodes,
             gains * unit**2,

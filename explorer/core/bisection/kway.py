@@ -7,12 +7,12 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.compiling import kernel
-from explorer.core.bisection.lanes import LANES, column_at, item, larger, largest, like, load, where
+from explorer.core.bisection.lanes import LANES, column_at, larger, largest, like, load, where
 from explorer.core.bisection.moves import LOWEST, Goal, goal_of, new_table, offsets, products, worth
 from explorer.core.bisection.rows import Rows, spans
 from explorer.core.criteria import H1, direction, fraction, value
 from explorer.core.matrices import row_squares
-from explorer.core.simd import store
+from explorer.core.simd import item, store
 from explorer.parallel import blocks, parallel_map
 
 _SHARED_WORK = 1 << 19
@@ -23,7 +23,7 @@ _LAST_HEAT = 0.12
 _SURVEY_EVERY = 12
 
 
-class Partition:
+class KWayPartition:
     """Rows, their labels and the composites of their clusters. No move empties a cluster."""
 
     def __init__(self, rows: Rows, labels: Ints, code: int, rest: Floats) -> None:
@@ -43,7 +43,7 @@ class Partition:
 
     @property
     def figures(self) -> Floats:
-        if self.rows.movable:
+        if self.rows.dense_euclidean:
             _measure(self._table, self._figures)
         return self._figures[:, : self.count].copy()
 
@@ -57,14 +57,14 @@ class Partition:
 
     def merit(self) -> float:
         """Higher for a better partition of the same rows."""
-        if not self.rows.movable:
+        if not self.rows.dense_euclidean:
             return direction(self.code) * float(value(self.code, self.parts))
         # Beside a far outlier, I1 has no digits left for the difference. The error has.
         return -float(self.spreads().sum())
 
     def spreads(self) -> Floats:
         """Each cluster's sum of squared distances from its mean."""
-        if not self.rows.movable:
+        if not self.rows.dense_euclidean:
             sizes, squares, _ = self.figures
             return np.maximum(np.bincount(self.labels, self.rows.squares) - squares / sizes, 0)
         means, points = self._means(), self.rows.values.reshape(-1, self.rows.width)
@@ -77,7 +77,7 @@ class Partition:
 
     def gram(self) -> Floats:
         """The products of all pairs of composites."""
-        if self.rows.movable:
+        if self.rows.dense_euclidean:
             # This differs from the products by terms that cancel in I1, and keeps its digits.
             means, sizes = self._means(), self._figures[0, : self.count]
             squares = np.array([np.square(means - mean).sum(axis=1) for mean in means])
@@ -141,9 +141,9 @@ class Partition:
         values = rows.volume * len(visited) // len(rows)
         return sum(
             _move(
-                *rows.arrays, visited[first:last], rows.squares, rows.overlaps, rows.movable,
-                goal, noise, self.count, self.labels, self._table, self._figures,
-                self._margins, luck, heat, scratch,
+                *rows.arrays, visited[first:last], rows.squares, rows.overlaps,
+                rows.dense_euclidean, goal, noise, self.count, self.labels, self._table,
+                self._figures, self._margins, luck, heat, scratch,
             )
             for first, last in spans(len(visited), values, width // LANES)
         )  # fmt: skip
@@ -151,6 +151,7 @@ class Partition:
 
 @kernel
 def _add_gram(table: Floats, gram: Floats) -> None:
+    """table: (columns × lanes,); gram: (lanes, lanes)."""
     width = len(gram)
     for start in range(0, len(table), width):
         for cluster in range(width):
@@ -173,6 +174,7 @@ def _fill(
     table: Floats,
     figures: Floats,
 ) -> None:
+    """overlaps, labels: (rows,); table: (columns × lanes,); figures: (3, lanes)."""
     width = figures.shape[1]
     for row in range(first, last):
         label, start = labels[row], extents[row, 0]
@@ -184,6 +186,7 @@ def _fill(
 
 @kernel
 def _measure(table: Floats, figures: Floats) -> None:
+    """Put each composite's square in figures[1]. The shapes are those of `_fill`."""
     width = figures.shape[1]
     for lane in range(0, width, LANES):
         squares = like(figures, 0.0)
@@ -201,7 +204,7 @@ def _move(
     visited: Ints,
     squares: Floats,
     overlaps: Floats,
-    movable: bool,
+    dense_euclidean: bool,
     goal: Goal,
     noise: float,
     count: int,
@@ -216,6 +219,7 @@ def _move(
     """Move each visited row to its best cluster, if its gain plus `heat` times its luck is above 0.
 
     With an empty `luck` no row moves. Either way `margins` gets how firmly each row is held.
+    squares, margins, luck: (rows,); scratch: (2, lanes); the rest as in `_fill`.
     """
     width, moved = figures.shape[1], 0
     for row in visited:
@@ -232,7 +236,7 @@ def _move(
             padding = -1 << min(count - lane, LANES)
             sign = where(leaving, -1.0, 1.0)
             size, overlap = larger(load(figures, lane), 1.0), load(figures, 2 * width + lane)
-            if movable:
+            if dense_euclidean:
                 before = after = like(
                     figures, offsets(table, lane, width, size, values, start, stop)
                 )

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from explorer.core.simd import INDEX, Vector, as_vector, define, generate_load, require_flat
+from explorer.core.simd import INDEX, Vector, as_vector, define, element, generate_load
 
 LANES = 8
 
@@ -28,27 +28,13 @@ def like(_: Any, array: Any, value: Any) -> Any:
 
 
 @intrinsic
-def item(_: Any, array: Any, at: Any) -> Any:
-    """`array[at]` without the test for a negative index."""
-    require_flat(array)
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(array)(context, builder, args[0]).data
-        return builder.load(builder.gep(data, [args[1]]))
-
-    return array.dtype(array, types.intp), build
-
-
-@intrinsic
 def column_at(_: Any, columns: Any, at: Any, start: Any) -> Any:
     """The column of value `at` in a row that begins at `start`. Dense rows have `columns=None`."""
-    require_flat(columns)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if columns == types.none:
             return builder.sub(args[1], args[2])
-        data = context.make_array(columns)(context, builder, args[0]).data
-        column = builder.load(builder.gep(data, [args[1]]))
+        column = builder.load(element(context, builder, signature, args))
         return context.cast(builder, column, columns.dtype, types.intp)
 
     return types.intp(columns, types.intp, types.intp), build

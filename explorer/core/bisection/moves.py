@@ -9,8 +9,9 @@ import numpy as np
 
 from explorer.arrays import Floats
 from explorer.compiling import inlined
-from explorer.core.bisection.lanes import LANES, column_at, item, larger, like, load
+from explorer.core.bisection.lanes import column_at, larger, like, load
 from explorer.core.criteria import E1, H1, LEAST_SQUARE, direction, share, value
+from explorer.core.simd import aligned, item
 
 # The criterion's code, its direction and its present value.
 Goal: TypeAlias = tuple[int, float, float]
@@ -24,10 +25,7 @@ def goal_of(code: int, parts: Floats) -> Goal:
 
 
 def new_table(size: int, dtype: Any) -> Floats:
-    """Zeros that start on a cache line, so that no load of lanes straddles two."""
-    spare = np.zeros(size + 2 * LANES, dtype)
-    start = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[start : start + size]
+    return aligned((size,), dtype, np.zeros)
 
 
 @inlined

@@ -11,6 +11,7 @@ from explorer.core.bisection.rows import Rows
 from explorer.core.checks import measurable
 from explorer.core.matrices import as_rows, column_counts, flat
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
 
 # With so few columns, or so few zeros, plain rows take about as little memory as sparse ones.
@@ -36,11 +37,13 @@ def working_rows(points: Matrix, cosine: bool, rng: np.random.Generator) -> tupl
     if cosine:
         order = order[(points.any(axis=1) if plain else np.diff(points.indptr) > 0)[order]]
     if not len(order):
-        raise InputError("Every row is all zeros, so none has a direction. Use Euclidean distance.")
-    movable = plain and not cosine
+        raise InputError(
+            _("Every row is all zeros, so none has a direction. Use Euclidean distance.")
+        )
+    dense_euclidean = plain and not cosine
     # A median lies among the bulk of the rows, whose digits it therefore keeps.
-    origin = np.median(points[order[:101]], axis=0) if movable else None
-    return Rows.of(points, movable).copy(order, origin), order
+    origin = np.median(points[order[:101]], axis=0) if dense_euclidean else None
+    return Rows.of(points, dense_euclidean).copy(order, origin), order
 
 
 def _sparse(points: Matrix, cosine: bool) -> Matrix:
@@ -76,7 +79,7 @@ def count_distinct(rows: Rows, enough: int) -> int:
     for count in (min(len(rows), 4 * enough), len(rows)):
         heights: Floats = np.sort(rows.times(probe, count))
         # Unit rows of one direction may differ in their last digit.
-        found = 1 + np.count_nonzero(np.diff(heights) > (0 if rows.movable else 1e-12))
+        found = 1 + np.count_nonzero(np.diff(heights) > (0 if rows.dense_euclidean else 1e-12))
         if found >= enough:
             return enough
     return int(found)

@@ -8,14 +8,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.bisection.kway import Partition
+from explorer.core.bisection.kway import KWayPartition
 from explorer.core.bisection.lineage import Birth, leaf_order
 from explorer.core.bisection.regroup import QUICK, Candidate, extra_count, shrink, wander
 from explorer.core.bisection.rows import Rows
-from explorer.core.bisection.tree import Tree, map_jobs
+from explorer.core.bisection.tree import CutTree
 from explorer.core.criteria import direction, value
 from explorer.core.groups import order_by_label
 from explorer.monitor import finish
+from explorer.parallel import parallel_map
 
 GROUP = 32
 _EPOCHS = {1: 0, 2: 2, 3: 8}
@@ -40,19 +41,19 @@ def fits_one_table(rows: Rows, count: int) -> bool:
     return count <= (8 if rows.width <= 64 else 2) * GROUP
 
 
-def from_tree(tree: Tree, count: int) -> Clusters:
+def from_tree(tree: CutTree, count: int) -> Clusters:
     births = [Birth(cut.cluster, i + 1, cut.gain) for i, cut in enumerate(tree.cuts[: count - 1])]
     return Clusters(tree.labels(count), tree.parts(count), list(range(count)), births)
 
 
-def refine_together(tree: Tree, count: int, effort: int, seed: int) -> Progress:
+def refine_together(tree: CutTree, count: int, effort: int, seed: int) -> Progress:
     """Cut beyond `count` and merge back, then search further as `effort` allows."""
     more = count + extra_count(count)
     tree.reach(more)
 
     def candidate(size: int) -> Candidate:
         labels, _, names, births = from_tree(tree, size)
-        return Candidate(Partition(tree.rows, labels, tree.code, np.zeros(2)), names, births)
+        return Candidate(KWayPartition(tree.rows, labels, tree.code, np.zeros(2)), names, births)
 
     rng = np.random.default_rng([seed, count])
     best = shrink(candidate(min(more, len(tree.cuts) + 1)), count, QUICK, rng)
@@ -77,7 +78,7 @@ def refine_in_groups(
     def refine(group: Ints) -> tuple[Ints, Clusters]:
         first = int(np.flatnonzero(order == group[0])[0])
         members = np.sort(by_place[ends[first - 1] if first else 0 : ends[first + len(group) - 1]])
-        partition = Partition(rows.take(members), places[members] - first, code, np.zeros(2))
+        partition = KWayPartition(rows.take(members), places[members] - first, code, np.zeros(2))
         partition.rest = start.parts - partition.parts
         names = [start.names[number] for number in group]
         rng = np.random.default_rng([seed, first, shifted])
@@ -87,7 +88,7 @@ def refine_in_groups(
 
     labels, names, births = start.labels.copy(), list(start.names), list(start.births)
     parts = start.parts
-    for group, (members, found) in zip(groups, map_jobs(refine, groups), strict=True):
+    for group, (members, found) in zip(groups, parallel_map(refine, groups), strict=True):
         labels[members] = group[found.labels]
         parts = parts + (found.parts - start.parts)
         births += found.births
@@ -103,7 +104,7 @@ def _search(
     count = best.partition.count
     rounds = min(8, (count + 13) // 7)
     for _ in range(_EPOCHS[effort] if count > 1 else 0):
-        found = map_jobs(partial(wander, best, rounds), rng.spawn(chains))
+        found = parallel_map(partial(wander, best, rounds), rng.spawn(chains))
         winner = max(found, key=lambda pair: pair[0])[1]
         if winner is not best:
             best = winner

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.bisection.kway import Partition
+from explorer.core.bisection.kway import KWayPartition
 from explorer.core.bisection.lineage import Birth
 from explorer.core.bisection.split import bisect
 from explorer.core.criteria import fraction
@@ -31,7 +31,7 @@ THOROUGH = Cooling(0.7, 8, 24)
 class Candidate(NamedTuple):
     """A partition, with the cuts that its clusters came from."""
 
-    partition: Partition
+    partition: KWayPartition
     names: list[Hashable]  # per cluster: its name in `births`
     births: list[Birth]
 
@@ -64,7 +64,7 @@ def _recut(candidate: Candidate, rng: np.random.Generator) -> Candidate:
             labels[members[split.sides()]] = len(names)
             names.append(object())
             births.append(Birth(names[cluster], names[-1], split.gain(old.code, old.parts)))
-    return Candidate(Partition(old.rows, labels, old.code, old.rest), names, births)
+    return Candidate(KWayPartition(old.rows, labels, old.code, old.rest), names, births)
 
 
 def shrink(
@@ -79,14 +79,14 @@ def shrink(
             partition.anneal(cooling.passes_before_merging, cooling.heat, rng)
         kept, renumbered = np.unique(merge(partition, count)[0], return_inverse=True)
         labels, names = renumbered.take(partition.labels), [names[i] for i in kept]
-        partition = Partition(partition.rows, labels, partition.code, partition.rest)
+        partition = KWayPartition(partition.rows, labels, partition.code, partition.rest)
     if wide:
         partition.anneal(cooling.passes_after, cooling.heat, rng)
     partition.sweep(_ROUGH)
     return Candidate(partition, names, births)
 
 
-def merge(partition: Partition, count: int) -> tuple[Ints, list[float]]:
+def merge(partition: KWayPartition, count: int) -> tuple[Ints, list[float]]:
     """Merge greedily until `count` are left.
 
     Gives each cluster the number of its group's largest, and what each merge cost the criterion.
@@ -95,7 +95,7 @@ def merge(partition: Partition, count: int) -> tuple[Ints, list[float]]:
     gram, (sizes, _, overlaps) = partition.gram(), partition.figures
 
     def worth(size: Floats, square: Floats, overlap: Floats) -> Floats:
-        if partition.rows.movable:
+        if partition.rows.dense_euclidean:
             return square / size
         above, below = fraction(code, np.array([size, square, overlap])[..., None])
         return sign * above - ratio * below

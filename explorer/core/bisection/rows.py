@@ -10,9 +10,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.compiling import kernel
-from explorer.core.bisection.lanes import column_at, item
+from explorer.core.bisection.lanes import column_at
 from explorer.core.bisection.moves import dot
 from explorer.core.matrices import flat
+from explorer.core.simd import item
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
@@ -41,16 +42,18 @@ class Rows:
     volume: int  # how many of the values these rows have
     squares: Floats  # per row: ‖x‖²
     overlaps: Floats  # per row: x·D, with D the sum over the whole data set
-    movable: bool  # dense rows under Euclidean distance, whose origin may be put anywhere
+    dense_euclidean: bool  # dense rows under Euclidean distance, whose origin may be put anywhere
 
     @classmethod
-    def of(cls, matrix: Matrix, movable: bool = False) -> "Rows":
+    def of(cls, matrix: Matrix, dense_euclidean: bool = False) -> "Rows":
         """A matrix as it is, to be copied or multiplied: it has no squares or overlaps."""
         bounds, values = flat(matrix)
         dense = isinstance(matrix, np.ndarray)
         columns = None if dense else matrix.indices.astype(np.int32, copy=False)
         extents, blank = sliding_window_view(bounds, 2).copy(), np.zeros(matrix.shape[0])
-        return cls(extents, columns, values, matrix.shape[1], len(values), blank, blank, movable)
+        return cls(
+            extents, columns, values, matrix.shape[1], len(values), blank, blank, dense_euclidean
+        )
 
     def __len__(self) -> int:
         return len(self.extents)
@@ -88,7 +91,9 @@ class Rows:
         dense = self.columns is None
         volume = len(picked) * self.width if dense else int((extents[:, 1] - extents[:, 0]).sum())
         per_row = self.squares[picked], self.overlaps[picked]
-        return Rows(extents, self.columns, self.values, self.width, volume, *per_row, self.movable)
+        return Rows(
+            extents, self.columns, self.values, self.width, volume, *per_row, self.dense_euclidean
+        )
 
     def copy(
         self, picked: Ints, origin: Floats | None = None, weights: Floats | None = None
@@ -119,9 +124,9 @@ class Rows:
             width = self.width
             parallel_map(partial(copy_span, width), spans(count, volume, 4))
         # Euclidean distance has no use for overlaps.
-        overlaps = np.zeros(count) if self.movable else self.overlaps[picked]
+        overlaps = np.zeros(count) if self.dense_euclidean else self.overlaps[picked]
         return Rows(
-            extents, columns, values, max(width, 1), volume, squares, overlaps, self.movable
+            extents, columns, values, max(width, 1), volume, squares, overlaps, self.dense_euclidean
         )
 
 
@@ -140,6 +145,7 @@ def _copy(
     values: Floats,
     squares: Floats,
 ) -> int:
+    """picked, scales, squares: (rows copied,); origin, renumbered: (source columns,)."""
     source_extents, source_columns, source_values = source
     used = first * width if columns is None or not first else extents[first - 1, 1]
     for row in range(first, last):
@@ -172,6 +178,7 @@ def _copy(
 def _add_up(
     extents: Ints, columns: Any, values: Floats, first: int, last: int, total: Floats
 ) -> None:
+    """total: (columns,). Here and elsewhere extents, columns and values are those of `Rows`."""
     for row in range(first, last):
         start = extents[row, 0]
         for at in range(start, extents[row, 1]):
@@ -188,5 +195,6 @@ def _multiply(
     vector: Floats,
     result: Floats,
 ) -> None:
+    """vector: (columns,); result: (rows,)."""
     for row in range(first, last):
         result[row] = dot(vector, columns, values, extents[row, 0], extents[row, 1])

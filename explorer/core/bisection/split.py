@@ -41,7 +41,7 @@ class Split:
 
 def bisect(rows: Rows, goal: Goal, seed: int) -> Split | None:
     """The best of eight trials. None if the rows are all alike."""
-    if rows.movable and _is_remote(rows):
+    if rows.dense_euclidean and _is_remote(rows):
         rows = rows.copy(np.arange(len(rows)), origin=rows.values[slice(*rows.extents[0])])
     count, draw = len(rows), seed % 1_000_003 / 1_000_003
     sparse = rows.columns is not None
@@ -85,7 +85,7 @@ def _aim_by_sample(
 ) -> None:
     """Run the trials on a sample, so as to start every row on the side of the nearer centroid."""
     rows, spreads, size = trials.rows, trials.spreads, _SAMPLE
-    if rows.movable:
+    if rows.dense_euclidean:
         # Far rows decide a Euclidean cut however few they are, so the sample must not miss them.
         chances = spreads * (size / 2 / spreads.sum()) + size / 2 / len(rows)
         picked = np.flatnonzero(rng.random(len(rows), np.float32) < chances)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from explorer.arrays import Floats
-from explorer.core.bisection.kway import Partition
+from explorer.core.bisection.kway import KWayPartition
 from explorer.core.bisection.regroup import extra_count, merge
-from explorer.core.bisection.tree import Tree
+from explorer.core.bisection.tree import CutTree
 from explorer.core.criteria import G1
 
 _MOST = 75
@@ -13,7 +13,7 @@ _NEXT = 3  # a gain is compared with the mean of so many that follow it
 _FEW = 10
 
 
-def suggested_count(tree: Tree) -> int:
+def suggested_count(tree: CutTree) -> int:
     rows = len(tree.rows)
     most = int(np.clip(max(rows**0.5, min(rows / 3, _FEW)), 2, _MOST))
     more = most + max(_NEXT, extra_count(most))
@@ -24,7 +24,7 @@ def suggested_count(tree: Tree) -> int:
     if tree.rows.columns is None:
         # Early cuts through dense data slice whole groups, which blurs the fall. Merging the
         # settled pieces back gives the gains of a tree that does not.
-        pieces = Partition(tree.rows, tree.labels(more), tree.code, np.zeros(2))
+        pieces = KWayPartition(tree.rows, tree.labels(more), tree.code, np.zeros(2))
         for _ in range(2):
             pieces.sweep(1e-3)
         gains = np.array(merge(pieces, 1)[1][::-1])

@@ -1,10 +1,8 @@
 """The growing tree of cuts: always the leaf with the largest gain next."""
 
 import heapq
-from collections.abc import Callable
-from contextvars import copy_context
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +12,6 @@ from explorer.core.bisection.rows import Rows
 from explorer.core.bisection.split import Split, bisect
 from explorer.core.criteria import H1, figures_of, fraction
 from explorer.parallel import THREADS, parallel_map
-
-T = TypeVar("T")
-R = TypeVar("R")
-
-
-def map_jobs(job: Callable[[T], R], items: list[T]) -> list[R]:
-    """`parallel_map` for long jobs, whose own checkpoints must work in every thread."""
-    context = copy_context()
-    return parallel_map(lambda item: context.copy().run(job, item), items)
 
 
 def _next_seed(seed: int, side: int) -> int:
@@ -48,7 +37,7 @@ class Cut(NamedTuple):
     gain: float
 
 
-class Tree:
+class CutTree:
     """Cuts are only ever added, so any earlier partition can still be read, from any thread."""
 
     def __init__(self, rows: Rows, total: Floats, code: int, seed: int) -> None:
@@ -128,4 +117,4 @@ class Tree:
                 ]
             leaf.tried = True
 
-        map_jobs(attempt, sorted(leaves, key=lambda leaf: -len(leaf.members)))
+        parallel_map(attempt, sorted(leaves, key=lambda leaf: -len(leaf.members)))

@@ -13,11 +13,11 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.compiling import inlined, kernel
-from explorer.core.bisection.lanes import LANES, column_at, item, like, load, where
+from explorer.core.bisection.lanes import LANES, column_at, like, load, where
 from explorer.core.bisection.moves import LOWEST, Goal, dot, new_table, products, term, worth
 from explorer.core.bisection.rows import SPAN_VALUES, Rows
 from explorer.core.criteria import E1, H1
-from explorer.core.simd import store
+from explorer.core.simd import item, store
 
 ADD_UP, SEED, CUT, FILL, MOVE = range(5)
 # Places in the figures, each with a value per lane.
@@ -89,7 +89,11 @@ def _run(
     sides: Ints,
     history: Floats,
 ) -> None:
-    """`whole` has the size, square and overlap of all the rows together."""
+    """`whole` has the size, square and overlap of all the rows together.
+
+    total: (columns,); table: (columns × LANES,); figures: (8, LANES); sides: (passes + 1, rows);
+    history: (passes + 1, 3, LANES).
+    """
     weights, squares, overlaps, affinities, spreads = per_row
     lane, width = np.intp(0), np.intp(LANES)  # as literals they would compile `products` anew
     for stage in range(first_stage, last_stage):

@@ -10,17 +10,18 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.compiling import fastmath_kernel
-from explorer.core.convex.kernel_sums.direct import SLAB_ROWS, aligned, slabs
+from explorer.core.convex.kernel_sums.direct import SLAB_ROWS, slabs
 from explorer.core.convex.kernel_sums.exponentials import power_of_two
 from explorer.core.convex.kernel_sums.kdtree import (
+    KDTree,
     Nodes,
-    Subset,
-    Tree,
+    TreeRows,
     find_near,
     in_batches,
     sizes,
 )
-from explorer.core.simd import load, store, zeros
+from explorer.core.simd import aligned, load, store, zeros
+from explorer.language import _
 
 WIDTH = 32
 EPSILON = 2.0**-23
@@ -28,10 +29,10 @@ EPSILON = 2.0**-23
 FARTHEST = 1e6
 
 
-class Screen:
+class UpperBound:
     """The rows in single precision, for one width."""
 
-    def __init__(self, tree: Tree, s: float) -> None:
+    def __init__(self, tree: KDTree, s: float) -> None:
         self._tree, self._s = tree, s
         unit = s / math.sqrt(math.log2(math.e))
         self._scaled = np.empty(tree.points.shape, np.float32)
@@ -48,7 +49,7 @@ class Screen:
         self.loose = rounding * squares > 0.02  # rows so far out that their bounds say little
 
     def bounds(
-        self, targets: Subset, sources: Subset, weights: Floats, dropped: float = 0.003
+        self, targets: TreeRows, sources: TreeRows, weights: Floats, dropped: float = 0.003
     ) -> Floats:
         """At least Σ weight × kernel over the sources, for each target.
 
@@ -62,7 +63,7 @@ class Screen:
         groups = tree.groups(targets)
 
         def add(part: slice) -> None:
-            lanes = aligned(tree.leaf_rows // WIDTH, columns + 1, WIDTH // 2).view(np.float32)
+            lanes = aligned((tree.leaf_rows // WIDTH, columns + 1, WIDTH), np.float32)
             work = lanes, np.empty((2, columns)), np.empty(len(shifts) + 1, np.int64)
             rows = targets.rows, offsets, groups[part], slab, shifts
             _add_bounds(
@@ -72,7 +73,7 @@ class Screen:
         for slab in slabs(sources, columns):
             count = sizes(slab.spans[:1])[0]
             in_batches(
-                add, sizes(groups) * (10 + (0.1 + 0.02 * columns) * count), "Checking every row"
+                add, sizes(groups) * (10 + (0.1 + 0.02 * columns) * count), _("Checking every row")
             )
         return sums * (1 + EPSILON * min(len(shifts), SLAB_ROWS) / 2) + dropped
 
@@ -84,7 +85,7 @@ def _add_bounds(
     targets: Ints,
     offsets: Floats,
     groups: Ints,
-    sources: Subset,
+    sources: TreeRows,
     shifts: Floats,
     reach: float,
     lanes: Floats,
@@ -93,6 +94,9 @@ def _add_bounds(
     row: Floats,
     sums: Floats,
 ) -> None:
+    """scaled: (rows, columns); offsets, sums: (targets,); groups: (groups, 2); shifts: (sources,).
+    The rest is scratch.
+    """
     columns = scaled.shape[1]
     for group in range(len(groups)):
         first, last = groups[group, 0], groups[group, 1]

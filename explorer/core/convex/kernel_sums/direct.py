@@ -1,24 +1,22 @@
 """Kernel sums over the pairs of rows that are close enough to matter, without storing any."""
 
-import math
-from ctypes import addressof, c_char
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.compiling import fastmath_kernel, fastmath_subroutine
-from explorer.core.convex.kernel_sums.exponentials import decay
+from explorer.core.convex.kernel_sums.exponentials import exp_minus
 from explorer.core.convex.kernel_sums.kdtree import (
+    KDTree,
     Nodes,
-    Subset,
-    Tree,
+    TreeRows,
     enclose,
     find_near,
     in_batches,
     sizes,
 )
-from explorer.core.simd import Pointer, any_within, at, load, store, zeros
+from explorer.core.simd import Pointer, aligned, any_within, at, load, store, zeros
 
 SHIFT = 4
 WIDTH = 1 << SHIFT  # rows in a vector
@@ -32,16 +30,9 @@ class Lanes(NamedTuple):
     box: Floats
 
 
-def aligned(*shape: int) -> Floats:
-    """An empty array that starts on a cache line."""
-    size = math.prod(shape)
-    spare = np.empty(size + 7)
-    return spare[-addressof(c_char.from_buffer(spare.data)) % 64 // 8 :][:size].reshape(shape)
-
-
-def new_lanes(tree: Tree) -> Lanes:
+def new_lanes(tree: KDTree) -> Lanes:
     columns = tree.points.shape[1]
-    return Lanes(aligned(tree.leaf_rows // WIDTH, columns, WIDTH), np.empty((2, columns)))
+    return Lanes(aligned((tree.leaf_rows // WIDTH, columns, WIDTH)), np.empty((2, columns)))
 
 
 @fastmath_subroutine
@@ -72,19 +63,19 @@ def squares(vector: Pointer, point: Pointer, columns: int, reach: float) -> Any:
     return result
 
 
-def slabs(sources: Subset, columns: int) -> list[Subset]:
+def slabs(sources: TreeRows, columns: int) -> list[TreeRows]:
     """The sources in parts, so that one group's work on a part is short enough to wait for."""
     size = min(SLAB_ROWS, 1 + 4_000_000 // columns)
     if len(sources.rows) <= size:
         return [sources]
     starts = range(0, len(sources.rows), size)
-    return [Subset(sources.rows, sources.spans.clip(first, first + size)) for first in starts]
+    return [TreeRows(sources.rows, sources.spans.clip(first, first + size)) for first in starts]
 
 
 def kernel_sums(
-    tree: Tree,
-    targets: Subset,
-    sources: Subset,
+    tree: KDTree,
+    targets: TreeRows,
+    sources: TreeRows,
     weights: Floats,
     s: float,
     depth: float,
@@ -119,7 +110,7 @@ def _add_sums(
     nodes: Nodes,
     targets: Ints,
     groups: Ints,
-    sources: Subset,
+    sources: TreeRows,
     weights: Floats,
     scale: float,
     reach: float,
@@ -128,6 +119,7 @@ def _add_sums(
     row: Floats,
     sums: Floats,
 ) -> None:
+    """groups: (groups, 2); weights, found: (sources,); row: (leaf rows,); sums: (targets,)."""
     points, members, rows = nodes.points, at(found, 0), at(sources.rows, 0)
     for group in range(len(groups)):
         first, last = at(groups, group)[0], at(groups, group)[1]
@@ -139,7 +131,7 @@ def _add_sums(
                 member = members[index]
                 distances = squares(values, at(points, rows[member]), points.shape[1], reach)
                 if any_within(distances, reach):
-                    totals += decay(distances * scale) * at(weights, 0)[member]
+                    totals += exp_minus(distances * scale) * at(weights, 0)[member]
             store(row, vector * WIDTH, totals)
         for i in range(last - first):
             at(sums, first)[i] += at(row, 0)[i]

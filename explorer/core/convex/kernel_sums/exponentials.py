@@ -15,7 +15,7 @@ DEEPEST = 300.0
 
 
 @intrinsic
-def decay(_: Any, exponent: Any) -> Any:
+def exp_minus(_: Any, exponent: Any) -> Any:
     """exp(-exponent) to 2e-12 (single precision: 3e-7), of a float or vector, from 0 up."""
     single = isinstance(exponent, Vector) and exponent.element == types.float32
     bits, fraction, degree, deepest = (32, 23, 5, 40.0) if single else (64, 52, 8, DEEPEST)

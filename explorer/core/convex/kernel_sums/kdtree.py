@@ -22,14 +22,14 @@ class Nodes(NamedTuple):
     links: Ints  # nodes × (first child, next node outside this one); 0 for none
 
 
-class Subset(NamedTuple):
+class TreeRows(NamedTuple):
     """Some of a tree's rows."""
 
     rows: Ints  # ascending
     spans: Ints  # nodes × (first, last): the slice of `rows` in each node
 
 
-class Tree:
+class KDTree:
     """Rows, reordered so that neighbours are adjacent. Nodes are cut across their longest side."""
 
     def __init__(self, points: Floats, leaf_rows: int) -> None:
@@ -52,11 +52,11 @@ class Tree:
         spans, self.boxes, links, self.parents = map(np.concatenate, zip(*levels, strict=True))
         self._leaves = links[:, 0] == 0
         self.nodes = Nodes(self.points, self.boxes, links)
-        self.everything = Subset(np.arange(len(points)), spans)
+        self.everything = TreeRows(np.arange(len(points)), spans)
         self._leaf_spans = spans[self.nodes_of(self.everything, leaf_rows)]
 
-    def subset(self, rows: Ints) -> Subset:
-        return Subset(rows, rows.searchsorted(self.everything.spans))
+    def subset(self, rows: Ints) -> TreeRows:
+        return TreeRows(rows, rows.searchsorted(self.everything.spans))
 
     def largest(self, small: Bools) -> Ints:
         """The largest nodes that are `small` or leaves, in the order of their rows."""
@@ -69,13 +69,13 @@ class Tree:
         outermost[1:] = spans[1:, 0] >= np.maximum.accumulate(spans[:-1, 1])
         return nodes[outermost]
 
-    def nodes_of(self, subset: Subset, size: int) -> Ints:
+    def nodes_of(self, subset: TreeRows, size: int) -> Ints:
         """The largest nodes that hold at most `size` of a subset's rows, and at least one."""
         counts = sizes(subset.spans)
         nodes = self.largest(counts <= size)
         return nodes[counts[nodes] > 0]
 
-    def groups(self, subset: Subset) -> Ints:
+    def groups(self, subset: TreeRows) -> Ints:
         """Cut a subset into runs of neighbours no longer than a leaf, as pairs (first, last)."""
         if subset is self.everything:
             return self._leaf_spans
@@ -122,6 +122,7 @@ def cut(points: Floats, order: Ints, spans: Ints, leaf_rows: int) -> tuple[Float
 def _cut(
     points: Floats, order: Ints, spans: Ints, leaf_rows: int, boxes: Floats, middles: Ints
 ) -> None:
+    """points: (rows, columns); order: (rows,); spans: (nodes, 2); boxes: (nodes, 2, columns)."""
     columns, numbers = points.shape[1], at(order, 0)
     for node in range(len(spans)):
         first, last = at(spans, node)[0], at(spans, node)[1]
@@ -169,8 +170,11 @@ def separation(corners: Pointer, high: int, box: Pointer, columns: int) -> float
 
 
 @fastmath_kernel
-def find_near(nodes: Nodes, subset: Subset, box: Floats, reach: float, found: Ints) -> int:
-    """List, in order, a subset's members within a squared distance of a box. Gives their count."""
+def find_near(nodes: Nodes, subset: TreeRows, box: Floats, reach: float, found: Ints) -> int:
+    """List, in order, a subset's members within a squared distance of a box. Gives their count.
+
+    box: (2, columns); found: (members,).
+    """
     columns, rows, target = nodes.points.shape[1], at(subset.rows, 0), at(box, 0)
     count = node = 0
     while True:

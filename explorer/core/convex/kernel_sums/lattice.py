@@ -11,8 +11,8 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.direct import kernel_sums
-from explorer.core.convex.kernel_sums.exponentials import decay
-from explorer.core.convex.kernel_sums.kdtree import Tree, in_batches, sizes
+from explorer.core.convex.kernel_sums.exponentials import exp_minus
+from explorer.core.convex.kernel_sums.kdtree import KDTree, in_batches, sizes
 from explorer.core.simd import load, store, total, zeros
 from explorer.monitor import checkpoint
 
@@ -24,10 +24,10 @@ ANCESTORS = 8
 ERROR_PER_COLUMN = 1.3e-7  # bounds the error of a sum, as a share of the largest sum
 
 
-class Grid:
+class Lattice:
     """The patches for one width."""
 
-    def __init__(self, tree: Tree, s: float) -> None:
+    def __init__(self, tree: KDTree, s: float) -> None:
         self._tree, self._s = tree, s
         columns = tree.points.shape[1]
         self.error = ERROR_PER_COLUMN * columns
@@ -58,7 +58,7 @@ class Grid:
         self._overlaps = [self._overlaps_of(patch) for patch in range(len(patches))]
         is_scattered = np.repeat(scattered, rows[nodes])
         self._scattered = tree.subset(is_scattered.nonzero()[0])
-        self._gridded = tree.subset((~is_scattered).nonzero()[0])
+        self._covered = tree.subset((~is_scattered).nonzero()[0])
 
     def sums(self, weights: Floats, depth: float) -> Floats:
         """Σ weight × kernel over all rows, for each row."""
@@ -79,13 +79,13 @@ class Grid:
 
         in_batches(spread, self._costs)
         in_batches(read, self._costs)
-        scattered, gridded = self._scattered, self._gridded
+        scattered, covered = self._scattered, self._covered
         if len(scattered.rows):
             sums[scattered.rows] = kernel_sums(
                 tree, scattered, tree.everything, weights, self._s, depth
             )
-            sums[gridded.rows] += kernel_sums(
-                tree, gridded, scattered, weights[scattered.rows], self._s, depth
+            sums[covered.rows] += kernel_sums(
+                tree, covered, scattered, weights[scattered.rows], self._s, depth
             )
         return sums
 
@@ -122,7 +122,10 @@ def _transfer(
     spreading: bool,
     windows: Floats,
 ) -> None:
-    """Add each row's value to the nodes around it, or set it from them."""
+    """Add each row's value to the nodes around it, or set it from them.
+
+    points: (rows, columns); values: (rows,); lattice: 3-D, from node `low`; steps: (WINDOW,).
+    """
     columns, height, width = points.shape[1], lattice.shape[1], lattice.shape[2]
     factor = (spacing / s * math.sqrt(2 / math.pi)) ** float(columns)
     for row in range(len(points)):
@@ -134,7 +137,7 @@ def _transfer(
             node = math.floor(points[row, k] / spacing)
             corner = corner * lattice.shape[axis] + node - (WINDOW // 2 - 1) - low[axis]
             offsets = load(steps, 0, WINDOW) - (points[row, k] - node * spacing) / s
-            window = decay(offsets * offsets)
+            window = exp_minus(offsets * offsets)
         weighted, gathered = window * values[row], zeros(lattice, WINDOW)
         for a in range(WINDOW if columns > 2 else 1):
             for b in range(WINDOW if columns > 1 else 1):

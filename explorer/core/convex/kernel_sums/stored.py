@@ -12,11 +12,11 @@ import numpy as np
 from explorer.arrays import Floats, Ints
 from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.direct import WIDTH, Lanes, fill, new_lanes, squares
-from explorer.core.convex.kernel_sums.exponentials import decay
+from explorer.core.convex.kernel_sums.exponentials import exp_minus
 from explorer.core.convex.kernel_sums.kdtree import (
+    KDTree,
     Nodes,
-    Subset,
-    Tree,
+    TreeRows,
     find_near,
     in_batches,
     sizes,
@@ -33,7 +33,7 @@ ENTRY_RANGE = 8_000_000, 30_000_000
 PROBES = 64
 
 
-def stored_kernel(tree: Tree, s: float, depth: float) -> Sparse | None:
+def stored_kernel(tree: KDTree, s: float, depth: float) -> Sparse | None:
     """All kernels over exp(-depth). None if there are too many."""
     rows, count = tree.everything, len(tree.points)
     floors, unused = np.full(count, math.exp(-depth)), np.zeros(count)
@@ -56,10 +56,10 @@ def multiply(matrix: Sparse, vector: Floats) -> Floats:
 
 
 def factored_hessian(
-    tree: Tree,
-    variables: Subset,
+    tree: KDTree,
+    variables: TreeRows,
     weights: Floats,
-    sample: Subset,
+    sample: TreeRows,
     masses: Floats,
     z: Floats,
     s: float,
@@ -111,9 +111,9 @@ def _probes(count: int) -> Ints:
 
 
 def _columns(
-    tree: Tree,
-    columns: Subset,
-    rows: Subset,
+    tree: KDTree,
+    columns: TreeRows,
+    rows: TreeRows,
     s: float,
     depth: float,
     floors: Floats,
@@ -152,6 +152,7 @@ def _columns(
 
 @fastmath_kernel
 def _multiply(matrix: Sparse, first: int, vector: Floats, result: Floats) -> None:
+    """vector: (rows,); result: one for each column from `first`."""
     for j in range(len(result)):
         span = at(matrix.starts, first + j)
         if span[1] - span[0] < len(vector):
@@ -176,7 +177,10 @@ def _scale(
     matrix: Sparse,
     norms: Floats,
 ) -> None:
-    """Turn columns of kernels into unit-length columns of S. The two may share their arrays."""
+    """Turn columns of kernels into unit-length columns of S. The two may share their arrays.
+
+    columns, weights, norms: (variables,); floors, gains, roots: (rows,).
+    """
     low_floor, top_gain = 1.0, 0.0
     for i in range(len(floors)):
         low_floor = floors[i] if floors[i] < low_floor else low_floor
@@ -206,7 +210,7 @@ def _collect(
     nodes: Nodes,
     columns: Ints,
     groups: Ints,
-    rows: Subset,
+    rows: TreeRows,
     scale: float,
     reach: float,
     floors: Floats,
@@ -221,7 +225,10 @@ def _collect(
     indices: Ints,
     values: Floats,
 ) -> int:
-    """Write the columns of some groups end to end. Gives the number of entries."""
+    """Write the columns of some groups end to end. Gives the number of entries.
+
+    floors, gains: (rows,); weights, lengths: (columns,); lane_*: (WIDTH, rows + 1).
+    """
     filled = 0
     for group in range(len(groups)):
         first, last = groups[group, 0], groups[group, 1]
@@ -235,7 +242,7 @@ def _collect(
                 point = at(nodes.points, rows.rows[member])
                 distances = squares(at(lanes.values, vector), point, nodes.points.shape[1], reach)
                 if any_within(distances, reach):
-                    store(kernels, 0, decay(distances * scale))
+                    store(kernels, 0, exp_minus(distances * scale))
                     floor, gain = floors[member], gains[member]
                     for lane in range(len(own_lengths)):
                         kernel, place = kernels[lane], np.uint64(own_lengths[lane])

@@ -31,6 +31,7 @@ def _widest(places: Floats) -> int:
 
 @fastmath_kernel
 def _join(places: Floats, turns: Ints, axis: int, radius: float, leader: Ints) -> None:
+    """places: (rows, columns), sorted along `axis`; leader: (rows,), -1 while free."""
     for turn in range(len(turns)):
         own = other = turns[turn]
         if leader[own] >= 0:

@@ -14,8 +14,8 @@ import numpy as np
 from explorer.arrays import Bools, Floats, Ints
 from explorer.compiling import fastmath_kernel, fastmath_subroutine
 from explorer.core.checks import checked
-from explorer.core.convex.kernel_sums.exponentials import decay
-from explorer.core.convex.kernel_sums.kdtree import Nodes, Tree, separation, sizes
+from explorer.core.convex.kernel_sums.exponentials import exp_minus
+from explorer.core.convex.kernel_sums.kdtree import KDTree, Nodes, separation, sizes
 from explorer.core.convex.labels.coincident import join
 from explorer.core.convex.labels.dense_shares import DenseSites
 from explorer.core.simd import Pointer, any_within, at, load, store, total, zeros
@@ -138,7 +138,7 @@ class Mixture:
     @cached_property
     def _layout(self) -> tuple[Ints, _Layout]:
         """The sites' order, with each leaf padded to whole chunks, and what the kernels read."""
-        tree = Tree(self.sites, LEAF_SITES)
+        tree = KDTree(self.sites, LEAF_SITES)
         leaves = tree.groups(tree.everything)
         lengths = -(-sizes(leaves) // CHUNK) * CHUNK
         edges = np.concatenate(([0], lengths.cumsum()))
@@ -213,6 +213,7 @@ def _vote(
     costs: Floats,
     layout: _Layout,
 ) -> None:
+    """points: (rows, columns); groups: (padded sites,); sums: (clusters + 1,), all zero."""
     clusters, spread = len(sums) - 1, layout.spread
     for row in range(len(points)):
         count, best = _gather(at(points, row), groups, clusters, found, costs, layout)
@@ -244,6 +245,7 @@ def _climb(
     costs: Floats,
     layout: _Layout,
 ) -> None:
+    """places: (rows, columns); shifts: (columns,); found: (chunks,); costs: (chunks, CHUNK)."""
     chunks, spread = layout.chunks, layout.spread
     columns, s = places.shape[1], math.sqrt(spread / 2)
     for row in range(len(places)):
@@ -252,8 +254,8 @@ def _climb(
             count, best = _gather(place, groups, len(groups), found, costs, layout)
             whole = 1e-300
             for entry in range(count):
-                # Padding and far sites get the least that `decay` gives, which is next to nothing.
-                shares = decay((load(costs, entry * CHUNK, CHUNK) - best) * (1 / spread))
+                # Padding and far sites get the least that `exp_minus` gives: next to nothing.
+                shares = exp_minus((load(costs, entry * CHUNK, CHUNK) - best) * (1 / spread))
                 store(costs, entry * CHUNK, shares)
                 whole += total(shares)
             length = along = 0.0

@@ -98,11 +98,6 @@ def row_work(clusters: int, columns: int, width: int) -> int:
 
 
 @intrinsic
-def _divide(_: Any, left: Any, right: Any) -> Any:
-    return left(left, right), lambda _, builder, __, values: builder.fdiv(*values)
-
-
-@intrinsic
 def _if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """Lane by lane: `then` where left < right, else `otherwise`."""
 
@@ -129,7 +124,10 @@ def _weigh(
     squares: Floats,
     scratch: Floats,
 ) -> None:
-    """Densities are (handicap * (freedom + distance)) ** -power, which needs no exp or log."""
+    """Densities are (handicap * (freedom + distance)) ** -power, which needs no exp or log.
+
+    points: (rows, columns); masses: (2, clusters); the rest as in `Shapes`, `Verdict`, `Moments`.
+    """
     clusters, columns, width = whiteners.shape
     # The rows of `scratch`: four for single values, then the block of points, its offsets from
     # one mean, and each cluster's costs and shares.
@@ -165,7 +163,7 @@ def _weigh(
             least = _if_less(scaled, least, scaled, least)
         for cluster in range(clusters):
             scaled = load(scratch, costs + cluster * LANES, LANES) * handicaps[cluster]
-            ratio, share, bits = _divide(least, scaled), zero + 1.0, power
+            ratio, share, bits = least / scaled, zero + 1.0, power
             ratio = _if_less(ratio, faintest, faintest, ratio)
             while bits:
                 if bits & 1:
@@ -181,13 +179,13 @@ def _weigh(
             distances[start + lane] = scratch[2, lane] - freedom
             membership[start + lane] = 1 / scratch[3, lane]
 
-        scale = _divide(load(scratch, 0, LANES), whole)
+        scale = load(scratch, 0, LANES) / whole
         for cluster in range(clusters if len(weights) else 0):
             share = load(scratch, shares + cluster * LANES, LANES)
             if not any_within(zero - share, -1e-12):
                 continue
             share = share * scale
-            pull = _divide(share * (2.0 * power), load(scratch, costs + cluster * LANES, LANES))
+            pull = share * (2.0 * power) / load(scratch, costs + cluster * LANES, LANES)
             masses[0, cluster] += total(share)
             masses[1, cluster] += total(pull)
             for column in range(columns):

@@ -187,17 +187,17 @@ class WidthPath:
 
 
 def _merits(rungs: Rungs, columns: int) -> dict[int, float]:
-    """The scores, less a price on detail where the main structure is strong.
+    """The scores, less a update on detail where the main structure is strong.
 
     Real clusters are never quite ellipsoids, so cutting them up always gains a little. A cut must
     gain a fair share of what the best partition gains for each nat of its labels.
     """
     top, widest = max(rungs.values(), key=lambda point: point.score), rungs[min(rungs)]
-    price = 0.0
+    update = 0.0
     if top.entropy > widest.entropy and widest.score > -math.inf:
         rate = (top.score - widest.score) / (top.entropy - widest.entropy)
-        price = min(THRIFT * rate, THRIFT_PER_COLUMN * (columns - 1))
-    return {rung: point.score - price * point.entropy for rung, point in rungs.items()}
+        update = min(THRIFT * rate, THRIFT_PER_COLUMN * (columns - 1))
+    return {rung: point.score - update * point.entropy for rung, point in rungs.items()}
 
 
 def _ranked(rungs: Rungs, columns: int) -> list[int]:

@@ -9,6 +9,7 @@ from explorer.arrays import Floats
 from explorer.compiling import fastmath_kernel
 from explorer.core.convex.kernel_sums.exponentials import DEEPEST
 from explorer.core.convex.solver.step import Iterate
+from explorer.language import _
 from explorer.parallel import blocks, parallel_map
 
 # Its product with the smallest kernel is still a normal number; subnormal ones are very slow.
@@ -31,7 +32,9 @@ def iterate_em(points: Floats, masses: Floats, s: float) -> Iterator[Iterate]:
         _add_pulls(table[part], weights, masses[part], z[part], gradient)
         return gradient
 
-    parallel_map(fill, blocks(count, 1 + 10_000_000 // (points.size + 20 * count)), "Preparing EM")
+    parallel_map(
+        fill, blocks(count, 1 + 10_000_000 // (points.size + 20 * count)), _("Preparing EM")
+    )
     z, parts = np.empty(count), blocks(count, 1 + 1_000_000 // min(count, 2000))
     while True:
         gradient = np.sum(parallel_map(pull, parts), axis=0)
@@ -41,7 +44,10 @@ def iterate_em(points: Floats, masses: Floats, s: float) -> Iterator[Iterate]:
 
 @fastmath_kernel
 def _add_pulls(table: Floats, weights: Floats, masses: Floats, z: Floats, gradient: Floats) -> None:
-    """Both of EM's products in one reading of the table."""
+    """Both of EM's products in one reading of the table.
+
+    table: (rows, all rows); masses, z: (rows,); weights, gradient: (all rows,).
+    """
     for i in range(len(table)):
         line, mixture = table[i], 0.0
         for j in range(len(line)):

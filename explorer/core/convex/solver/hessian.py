@@ -10,18 +10,18 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.compiling import fastmath_kernel, fastmath_subroutine
-from explorer.core.convex.kernel_sums.direct import WIDTH, Lanes, aligned, fill, new_lanes, squares
-from explorer.core.convex.kernel_sums.exponentials import decay
+from explorer.core.convex.kernel_sums.direct import WIDTH, Lanes, fill, new_lanes, squares
+from explorer.core.convex.kernel_sums.exponentials import exp_minus
 from explorer.core.convex.kernel_sums.kdtree import (
     NARROW,
-    Subset,
-    Tree,
+    KDTree,
+    TreeRows,
     find_near,
     in_batches,
     separation,
     sizes,
 )
-from explorer.core.simd import Pointer, any_within, at, load, store, total, zeros
+from explorer.core.simd import Pointer, aligned, any_within, at, load, store, total, zeros
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
 
@@ -60,7 +60,7 @@ def dot(matrix: Sparse, column: int, vector: Pointer) -> float:
 
 
 def explicit_hessian(
-    tree: Tree, variables: Subset, sample: Subset, roots: Floats, s: float, depth: float
+    tree: KDTree, variables: TreeRows, sample: TreeRows, roots: Floats, s: float, depth: float
 ) -> Hessian | None:
     """Sum dense blocks, one for each region. None if they would be too large."""
     scale, count = 0.5 / (s * s), len(variables.rows)
@@ -94,7 +94,7 @@ def explicit_hessian(
             block = values[offsets[region] : offsets[region + 1]].reshape(width, width)
             work = (
                 new_lanes(tree),
-                aligned(width + 5, tree.leaf_rows),
+                aligned((width + 5, tree.leaf_rows)),
                 np.zeros(width + 4, np.int64),
             )
             some = groups[firsts[region] : stops[region]]
@@ -144,7 +144,10 @@ def _add_products(
     kept: Ints,
     block: Floats,
 ) -> None:
-    """Add to `block` the products of the columns `near` of S, over some groups of rows."""
+    """Add to `block` the products of the columns `near` of S, over some groups of rows.
+
+    rows, roots: (sample,); table: (near + 5, leaf rows); kept: (near + 4,); block: (near, near).
+    """
     columns, stride, members = points.shape[1], table.shape[1], at(kept, 0)
     spare, tile = at(table, len(table) - 1), at(table, len(table) - 2)
     for group in range(len(groups)):
@@ -160,7 +163,7 @@ def _add_products(
                     distances = squares(at(lanes.values, vector), point, columns, reach)
                     column = zeros(spare, WIDTH)
                     if any_within(distances, reach):
-                        column = decay(distances * scale) * load(spare, vector * WIDTH, WIDTH)
+                        column = exp_minus(distances * scale) * load(spare, vector * WIDTH, WIDTH)
                         reached = True
                     store(at(table, count), vector * WIDTH, column)
                 members[count] = member
@@ -192,7 +195,10 @@ def _add_products(
 def _add_pieces(
     pieces: Ints, members: Ints, values: Floats, scales: Floats, sums: Floats, matrix: Sparse
 ) -> None:
-    """Sum the rows of the blocks into one matrix with a unit diagonal."""
+    """Sum the rows of the blocks into one matrix with a unit diagonal.
+
+    pieces: (n, 4) of variable, first value, first member and width; scales, sums: (variables,).
+    """
     filled, begin = at(matrix.starts, 0)[at(pieces, 0)[0]], 0
     gathered, scale = at(sums, 0), at(scales, 0)
     for end in range(1, len(pieces) + 1):

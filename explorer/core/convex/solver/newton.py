@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Floats, Ints
-from explorer.core.convex.kernel_sums.kdtree import NARROW, Subset, Tree, sizes
+from explorer.core.convex.kernel_sums.kdtree import NARROW, KDTree, TreeRows, sizes
 from explorer.core.convex.kernel_sums.stored import factored_hessian
-from explorer.core.convex.solver.gradient import Pricer
+from explorer.core.convex.solver.gradient import Gradient
 from explorer.core.convex.solver.hessian import Hessian, explicit_hessian
 from explorer.core.convex.solver.qp import minimise
 from explorer.core.convex.solver.step import Iterate
@@ -42,21 +42,21 @@ class _Mixture(NamedTuple):
 class Newton:
     """One run at one width."""
 
-    def __init__(self, tree: Tree, masses: Floats, s: float, tol: float) -> None:
+    def __init__(self, tree: KDTree, masses: Floats, s: float, tol: float) -> None:
         self._tree, self._masses, self._s, self._tol = tree, masses, s, tol
-        self._pricer = Pricer(tree, s, tol, masses.min())
+        self._gradient = Gradient(tree, s, tol, masses.min())
         self._columns = tree.points.shape[1]
 
     def iterate(self, start: tuple[Ints, Floats] | None) -> Iterator[Iterate]:
         """Improve the mixture for as long as the caller asks."""
         rows, weights = start or self._cover()
-        self._pricer.expect(len(rows))
-        now = self._mixture(rows, weights, self._pricer.mixture(rows, weights))
+        self._gradient.expect(len(rows))
+        now = self._mixture(rows, weights, self._gradient.mixture(rows, weights))
         while True:
             pulls = self._masses / now.floor
             pulls[now.stranded] += 1 - now.z[now.stranded] / self._masses[now.stranded]
             checkpoint()
-            self._pricer.price(pulls, len(now.rows))
+            self._gradient.update(pulls, len(now.rows))
             yield self._certified(now)
             now = self._step(now, self._tree.subset(self._with_candidates(now.rows, pulls)))
 
@@ -64,9 +64,9 @@ class Newton:
         """A few exemplars that leave no row far away."""
         rows, scores = self._tree.everything.rows, self._masses
         if self._columns > NARROW:
-            # Only central rows cover much here. Scaled up, the density is above the pricer's floor.
-            self._pricer.price(self._masses * len(rows), 0)
-            scores = self._pricer.gradient
+            # Only central rows cover much here. Scaled up, the density is above what the sums drop.
+            self._gradient.update(self._masses * len(rows), 0)
+            scores = self._gradient.values
         keepers = thin(self._tree, rows, scores, self._s * math.sqrt(min(max(self._columns, 2), 8)))
         kept = kept_by(keepers)
         return kept, totals(keepers, self._masses)[kept]
@@ -90,16 +90,16 @@ class Newton:
             stranded = now.stranded[z[now.stranded] < now.floor[now.stranded] * (1 - slack)]
             if len(stranded):
                 lifts = now.floor[stranded] - z[stranded]
-                z = z + self._pricer.mixture(stranded, lifts)
+                z = z + self._gradient.mixture(stranded, lifts)
                 rows, places = np.unique(np.concatenate((rows, stranded)), return_inverse=True)
                 weights = totals(places, np.concatenate((weights, lifts)))
             mean_log = float(np.einsum("i,i", self._masses, np.log(z)))
         total = weights.sum()
-        gap = math.log(total * self._pricer.largest) + ROUNDING
+        gap = math.log(total * self._gradient.largest) + ROUNDING
         return Iterate(rows, weights / total, mean_log - math.log(total), max(gap, 0.0))
 
     def _with_candidates(self, rows: Ints, pulls: Floats) -> Ints:
-        tree, gradient = self._tree, self._pricer.gradient
+        tree, gradient = self._tree, self._gradient.values
         wanted = gradient > 1 + self._tol / 8
         wanted[rows] = False
         candidates = wanted.nonzero()[0]
@@ -116,19 +116,19 @@ class Newton:
             candidates = candidates[chosen]
         return np.sort(np.concatenate((rows, candidates)))
 
-    def _step(self, now: _Mixture, variables: Subset) -> _Mixture:
+    def _step(self, now: _Mixture, variables: TreeRows) -> _Mixture:
         """Minimise the quadratic model on the variables, and back off until the objective gains."""
         rows, old = variables.rows, np.zeros(len(variables.rows))
         old[rows.searchsorted(now.rows)] = now.weights
-        self._pricer.expect(len(rows))
+        self._gradient.expect(len(rows))
         checkpoint()
-        slopes = 1 - self._pricer.at(rows)
+        slopes = 1 - self._gradient.at(rows)
         unrest = np.abs(slopes[(old > 0) | (slopes < 0)]).mean()
         accuracy = max(self._tol / 10, STEP_ACCURACY * min(unrest, 1))
         density = FINE_DENSITY if unrest < FINE_UNREST else ROUGH_DENSITY
         new = minimise(self._hessian(variables, old, now.floor, density), old, slopes, accuracy)
-        z = self._pricer.mixture(rows[new > 0], new[new > 0])
-        noise = 1e-13 + self._pricer.error * np.abs(new - old).sum()
+        z = self._gradient.mixture(rows[new > 0], new[new > 0])
+        noise = 1e-13 + self._gradient.error * np.abs(new - old).sum()
         for _ in range(20):
             checkpoint()
             after = self._mixture(rows, new, z)
@@ -137,8 +137,11 @@ class Newton:
             new, z = (old + new) / 2, (now.z + z) / 2
         return after
 
-    def _hessian(self, variables: Subset, weights: Floats, z: Floats, density: int) -> Hessian:
-        tree, stored = self._tree, self._pricer.stored
+    def _hessian(self, variables: TreeRows, weights: Floats, z: Floats, density: int) -> Hessian:
+        """Blocks are 5 times quicker than the factor at 10,000 × 2, and 5 times slower when each
+        of 10,000 × 10 is near many exemplars. Sampling the rows saves a third at 400,000 × 2.
+        """
+        tree, stored = self._tree, self._gradient.stored
         sample, masses = tree.everything, self._masses
         if len(z) > 5000 and not stored:
             chances = np.minimum(density * masses / z, 1)

@@ -94,6 +94,7 @@ def _sweep(
     """Minimise over each weight that is off, in a patch of up to `most` that correlate with it.
 
     Gives the number that were off.
+    visited and the state: (variables,), but `product` is as long as `variable_at`.
     """
     weights, slopes, product = at(state.weights, 0), at(state.slopes, 0), at(state.product, 0)
     patch, column = at(scratch.numbers, 0), at(scratch.column, 0)

@@ -4,13 +4,15 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints
 from explorer.compiling import fastmath_kernel
-from explorer.core.convex.kernel_sums.kdtree import Tree, in_batches, sizes
+from explorer.core.convex.kernel_sums.kdtree import KDTree, in_batches, sizes
 from explorer.core.simd import at
 
 GROUP_ROWS = 512
 
 
-def thin(tree: Tree, rows: Ints, scores: Floats, radius: float, quotas: Ints | None = None) -> Ints:
+def thin(
+    tree: KDTree, rows: Ints, scores: Floats, radius: float, quotas: Ints | None = None
+) -> Ints:
     """Keep rows by falling score, each taking over the rest within `radius`.
 
     Gives for each row the place in `rows` of its keeper. Rows are compared only within groups of
@@ -48,6 +50,7 @@ def _thin(
     waiting: Ints,
     keepers: Ints,
 ) -> None:
+    """rows, scores, keepers: (candidates,); groups: (groups, 2); waiting: (GROUP_ROWS,)."""
     columns, queue, score = points.shape[1], at(waiting, 0), at(scores, 0)
     for group in range(len(groups)):
         best = first = at(groups, group)[0]
