@@ -46,6 +46,7 @@ def _start_log() -> None:
         handler = RotatingFileHandler(log_path(), "a", 1_000_000, 1, "utf-8", delay=True)
         logging.basicConfig(handlers=[handler], format="%(asctime)s %(message)s")
         logging.captureWarnings(True)
+        logging.raiseExceptions = False  # nor is a full disk a reason to print tracebacks
 
 
 def run(file: Path | None) -> int:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from explorer.errors import InputError
 from explorer.gui.places import log_path
 from explorer.gui.widgets import button, label, row, tint
+from explorer.language import _
 from explorer.monitor import Cancelled
 
 Remedy = tuple[str, Callable[[], object]]
@@ -20,6 +21,11 @@ def explain(error: BaseException) -> str:
         return "Cancelled."
     if isinstance(error, InputError):
         return str(error)
+    if isinstance(error, OSError) and error.errno:
+        return _(
+            "A file could not be read or written ({cause}). Check the disk and its free space. "
+            "Your work is still open."
+        ).format(cause=error.strerror)
     logging.getLogger("explorer").error("A task failed", exc_info=error)
     cause = (
         "There was not enough memory for that"

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar, QToolButton
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu, QMessageBox, QToolBar, QToolButton
 
 from explorer import __version__
 from explorer.gui.files.recent import recent_files
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from explorer.gui.workspace import Workspace
 
 Condition = Callable[[], object]
+_KEYS = QKeySequence.StandardKey
+_EDITING = (_KEYS.Undo, _KEYS.Redo, _KEYS.Paste)  # which a text box keeps for itself
 
 
 class Menus(QObject):
@@ -45,6 +47,20 @@ class Menus(QObject):
             signal.connect(self._enable)
         workspace.pages.currentChanged.connect(self._enable)
         self._enable()
+        for kind in (QLineEdit, QAbstractSpinBox):
+            for box in workspace.findChildren(kind):
+                box.installEventFilter(self)
+
+    def eventFilter(self, _box: QObject, event: QEvent) -> bool:
+        """On X11 a text box would take Ctrl+E, Ctrl+U and the like from the menus."""
+        return (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z
+            and not any(map(event.matches, _EDITING))
+            and QKeySequence(event.keyCombination())
+            in [a.shortcut() for a in self.actions.values()]
+        )
 
     def _add(
         self,
@@ -105,7 +121,7 @@ class Menus(QObject):
             add(exports, f"Plot as {suffix[1:].upper()}…", save, when=self._result)
         add(menu, "Assi&gn another file's rows…", exporter.assign, when=self._result)
         menu.addSeparator()
-        add(menu, "&Quit", self._window.close, "Ctrl+Q", lambda: True)
+        space.status.popup.addAction(add(menu, "&Quit", self._window.close, "Ctrl+Q", lambda: True))
 
     def _edit(self, menu: QMenu) -> None:
         space, session, add, keys = self._space, self._session, self._add, QKeySequence.StandardKey

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from explorer.gui import theme
 from explorer.gui.banner import Banner
@@ -87,7 +87,10 @@ class MainWindow(QMainWindow):
 
     def _close_if_due(self) -> None:
         if self._closing and not self.workers.writes():
-            self.close()
+            self._closing = False
+            self.statusBar().clearMessage()
+            if not QApplication.activeModalWidget():  # a write may end in a question
+                self.close()
 
     def _fail(self, error: BaseException) -> None:
         self._closing = False  # the user must hear of a file that was not written

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QTabWidget, QToolBar, QWidget
+from PySide6.QtWidgets import (
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QTabWidget,
+    QToolBar,
+    QWidget,
+)
 
 from explorer.gui.files.exporting import Exporter
 from explorer.gui.files.opening import Opener
@@ -140,6 +148,9 @@ class Workspace(QWidget):
         self.file_tools, self.map_tools, self.side_tools = map(
             QToolBar, ("File", "Map", "Clusters")
         )
+        for bar in (self.file_tools, self.map_tools):
+            # With a wide font, the panels give way rather than the buttons.
+            bar.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
         self.pages.currentChanged.connect(lambda index: self.map_tools.setVisible(index in (0, 4)))
 
         lower = {"Convergence": self.convergence, "Rows": self.rows, "Runs": self.runs}

@@ -47,8 +47,11 @@ class App:
         self.window.open(path)
         self.settle()
 
+    def action(self, name):
+        return self.space.menus.actions[name]
+
     def do(self, name):
-        action = self.space.menus.actions[name]
+        action = self.action(name)
         assert action.isEnabled(), name
         action.trigger()
         self.settle()

@@ -18,6 +18,14 @@ def clusters_in(path):
         return [int(row["cluster"] or 0) - 1 for row in csv.DictReader(file)]
 
 
+def copied_words():
+    """Split as the shell would. To PowerShell, a backslash is a letter like any other."""
+    words = shlex.shlex(QGuiApplication.clipboard().text(), posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    words.escape = "" if os.name == "nt" else "\\"
+    return list(words)[1:]
+
+
 def test_closing_asks_and_the_project_opens_without_its_source(launch, blobs, tmp_path):
     first = launch()
     first.open(blobs)
@@ -82,7 +90,6 @@ def test_the_report_has_names_and_pictures(opened, tmp_path):
     assert "Big spenders" in page and page.count("data:image/png") >= 2
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the line is quoted for PowerShell")
 @pytest.mark.parametrize(
     "changes", [{"s": 0.04, "refine": False}, {"method": "bisection", "k": 7, "seed": 3}]
 )
@@ -96,7 +103,7 @@ def test_the_copied_command_gives_the_same_labels(opened, tmp_path, monkeypatch,
     opened.settle()
     opened.do("Copy as command")
     monkeypatch.chdir(tmp_path)
-    assert main(shlex.split(QGuiApplication.clipboard().text())[1:]) == 0
+    assert main(copied_words()) == 0
     assert clusters_in(tmp_path / "clusters.csv") == opened.result.row_labels.tolist()
 
 
@@ -110,7 +117,6 @@ def test_new_rows_are_assigned_with_the_runs_scaling(opened, tmp_path):
     assert clusters_in(tmp_path / "assigned.csv") == [4, 1]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the line is quoted for PowerShell")
 def test_a_command_copied_from_a_project_ignores_its_saved_width(opened, tmp_path, monkeypatch):
     opened.session.set_width(3.0)
     opened.settle()
@@ -120,7 +126,7 @@ def test_a_command_copied_from_a_project_ignores_its_saved_width(opened, tmp_pat
     opened.do("Choose automatically")
     opened.do("Copy as command")
     monkeypatch.chdir(tmp_path)
-    assert main(shlex.split(QGuiApplication.clipboard().text())[1:]) == 0
+    assert main(copied_words()) == 0
     assert max(clusters_in(tmp_path / "clusters.csv")) == 4
 
 

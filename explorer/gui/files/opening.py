@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from os.path import isfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
@@ -17,7 +18,7 @@ from explorer.errors import InputError
 from explorer.gui.files.dialogs import ask_to_open
 from explorer.gui.files.import_view import ImportView
 from explorer.gui.files.recent import remember
-from explorer.gui.files.saving import Saver
+from explorer.gui.files.saving import Saver, fingerprint
 from explorer.gui.files.source import Source
 from explorer.gui.plots.raster import compile_raster
 from explorer.gui.state.session import Session
@@ -26,22 +27,26 @@ from explorer.outputs.project import Project, is_project, load_project
 if TYPE_CHECKING:
     from explorer.gui.window import MainWindow
 
-# The project, the start of its analysis, and why it cannot be clustered as it stands.
-Loaded = tuple[Project, Analysis, InputError | None]
+
+class Loaded(NamedTuple):
+    project: Project
+    analysis: Analysis
+    problem: InputError | None = None  # why it cannot be clustered as it stands
+    version: object = None  # the fingerprint of a project's file
 
 
 def _load(source: Source, options: ReadOptions) -> Loaded:
     compile_raster()  # before the solver's loops take their turn, so that the rows show first
     if source.path and is_project(source.path):
-        project = load_project(source.path)
-        return project, Analysis(project.table), None
+        version, project = fingerprint(source.path), load_project(source.path)
+        return Loaded(project, Analysis(project.table), version=version)
     table = source.read(options)
-    project, analysis = Project(table, Settings()), Analysis(table)
+    loaded = Loaded(Project(table, Settings()), Analysis(table))
     try:
-        analysis.features(project.settings)
+        loaded.analysis.features(loaded.project.settings)
     except InputError as error:
-        return project, analysis, error
-    return project, analysis, None
+        return loaded._replace(problem=error)
+    return loaded
 
 
 class Opener:
@@ -77,7 +82,7 @@ class Opener:
         def show(loaded: Loaded) -> None:
             if self._saver.may_leave(partial(show, loaded)):
                 self.source = None
-                self._session.open(*loaded[:2], saved=False)
+                self._session.open(loaded.project, loaded.analysis, saved=False)
                 restored()
 
         work = partial(_load, Source(path), ReadOptions())
@@ -91,12 +96,13 @@ class Opener:
             ImportView(self._window, self._session.workers, source, options, self.read).open()
 
     def _loaded(self, source: Source, loaded: Loaded) -> None:
-        project, analysis, problem = loaded
+        project, analysis, problem, version = loaded
         if problem and self._session.table:
-            anyway = partial(self._loaded, source, (project, analysis, None))
+            anyway = partial(self._loaded, source, loaded._replace(problem=None))
             self._window.banner.say(f"{source.name}: {problem}", ("Open it anyway", anyway))
         elif self._saver.may_leave(partial(self._loaded, source, loaded)):
-            saved = source.path if source.path and is_project(source.path) else None
+            saved = source.path if version else None
+            self._saver.known = {saved.resolve(): version} if saved else {}
             self.source = None if saved else source
             self._session.open(project, analysis, saved)
             if source.path:
@@ -108,6 +114,8 @@ class Opener:
                 )
 
     def _failed(self, source: Source, options: ReadOptions, error: BaseException) -> None:
-        adjustable = not source.path or (source.path.is_file() and not is_project(source.path))
+        path = source.path
+        # Path.is_file would raise where the disk fails.
+        adjustable = not path or (isfile(path) and not is_project(path))  # noqa: PTH113
         remedy = ("Import options…", partial(self.adjust, source, options))
         self._window.banner.report(error, remedy if adjustable else None)

@@ -10,9 +10,11 @@ from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
+from explorer.gui.banner import explain
 from explorer.gui.files.opening import Opener
 from explorer.gui.places import state_folder
 from explorer.gui.state.session import Session
+from explorer.language import _
 from explorer.outputs.project import SUFFIX, Project, save_project
 
 if TYPE_CHECKING:
@@ -51,7 +53,10 @@ class Recovery(QObject):
         """The copies whose windows are gone, oldest first."""
         # A name with a leading dot is a write in progress, or one that the crash cut short.
         copies = (copy for copy in self._folder.glob(f"[!.]*{SUFFIX}") if _lock(copy).tryLock(0))
-        return sorted(copies, key=lambda copy: copy.stat().st_mtime)
+        try:
+            return sorted(copies, key=lambda copy: copy.stat().st_mtime)
+        except OSError:
+            return []
 
     def restore(self) -> None:
         for orphan in self.orphans()[-1:]:
@@ -68,7 +73,8 @@ class Recovery(QObject):
 
     def _adopt(self, orphan: Path) -> None:
         self._held.tryLock(0)
-        orphan.replace(self._copy)
+        with suppress(OSError):  # it is then offered again
+            orphan.replace(self._copy)
 
     def _keep(self) -> None:
         session = self._session
@@ -76,7 +82,11 @@ class Recovery(QObject):
         if work != self._kept:
             self._kept = work
             job = partial(self._write, session.project()) if work else partial(_remove, self._copy)
-            session.workers.submit(self, "writing", job, lambda _: None)
+            session.workers.submit(self, "writing", job, lambda _done: None, fail=self._unkept)
+
+    def _unkept(self, error: BaseException) -> None:
+        message = _("No copy of your work could be kept against a crash, so save it soon. {cause}")
+        self._window.banner.say(message.format(cause=explain(error)))
 
     def _write(self, project: Project) -> None:
         # The copy holds the user's data, so only they may read it.

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zipfile import BadZipFile, ZipFile
 
 from explorer.data.write.tables import safe_file_name
 from explorer.gui.files.dialogs import ask, ask_to_save
 from explorer.gui.files.recent import remember
 from explorer.gui.state.session import Session
+from explorer.language import _
 from explorer.outputs.project import SUFFIX, save_project
 
 if TYPE_CHECKING:
@@ -24,9 +26,19 @@ def file_stem(session: Session) -> str:
     return safe_file_name(Path(session.table.name.removesuffix(".gz")).stem)
 
 
+def fingerprint(path: Path) -> object:
+    """Tells a project's versions apart by their checksums, as some disks keep coarse times."""
+    try:
+        with ZipFile(path) as archive:
+            return [member.CRC for member in archive.infolist()]
+    except (OSError, BadZipFile, ValueError, NotImplementedError):
+        return None
+
+
 class Saver:
     def __init__(self, session: Session, window: MainWindow) -> None:
         self._session, self._window = session, window
+        self.known: dict[Path, object] = {}  # each project as this window last read or wrote it
         session.edited.connect(self._title_window)
 
     def save(self, then: Callable[[], object] | None = None) -> None:
@@ -39,11 +51,34 @@ class Saver:
         stem = file_stem(self._session)
         ask_to_save(self._window, "Save project", stem, SUFFIX, partial(self.write, then=then))
 
-    def write(self, path: Path, then: Callable[[], object] | None = None) -> None:
+    def write(
+        self, path: Path, then: Callable[[], object] | None = None, anyway: bool = False
+    ) -> None:
         session = self._session
         project, work = session.project(), session.work
 
-        def saved(_: None) -> None:
+        def write() -> bool:
+            """Checked in turn with the writes, so this window's own last save is no change."""
+            real = path.resolve()
+            changed = real in self.known and self.known[real] != fingerprint(real)
+            if changed and real.exists() and not anyway:
+                return False
+            save_project(project, path)
+            self.known[real] = fingerprint(real)
+            return True
+
+        def ended(written: bool) -> None:
+            if not written:
+                question = _(
+                    "{name} has changed on disk, perhaps in another window. "
+                    "Replacing it would lose those changes."
+                )
+                answers = {
+                    _("Save as…"): partial(self.save_as, then),
+                    _("Replace it"): partial(self.write, path, then, anyway=True),
+                }
+                ask(self._window, question.format(name=path.name), answers)
+                return
             remember(path)
             self._window.statusBar().showMessage(f"Saved {path.name}", MESSAGE_MILLISECONDS)
             if session.table is project.table:
@@ -52,8 +87,7 @@ class Saver:
             if then:
                 then()
 
-        write = partial(save_project, project, path)
-        session.workers.submit(object(), "writing", write, saved, title="Saving")
+        session.workers.submit(object(), "writing", write, ended, title="Saving")
 
     def may_leave(self, retry: Callable[[], object]) -> bool:
         """Whether the open work can go. If not, ask, and `retry` once it is saved or given up."""

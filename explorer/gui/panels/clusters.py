@@ -1,8 +1,10 @@
 """The list of clusters, where they are named."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from PySide6.QtGui import QResizeEvent
 
 from explorer.analysis.result import Result
 from explorer.data.options import Role
@@ -10,6 +12,8 @@ from explorer.data.roles import roles_of
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.palette import colour
+
+MEASURED_TITLES = 30
 
 
 def cluster_field(result: Result, session: Session | None = None) -> Field:
@@ -42,6 +46,17 @@ class ClusterList(Listing):
             self.setFocus()
             self.edit(self.model().index(rows[0], 0))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_titles()
+
+    def _fit_titles(self) -> None:
+        """The titles get their room first, up to half of it. The last column takes what is left."""
+        if count := self.model().rowCount():
+            rows = (*range(min(count, MEASURED_TITLES)), count - 1)
+            wanted = max(self.sizeHintForIndex(self.model().index(r, 0)).width() for r in rows)
+            self.setColumnWidth(0, min(wanted + 4, self.viewport().width() // 2))
+
     def _update(self) -> None:
         result, selection = self._session.clustering.shown, self._session.selection
         if (result, selection.version) == self._drawn:
@@ -51,6 +66,7 @@ class ClusterList(Listing):
             self.show_rows([], 0)
             return
         self.show_rows(self._fields(result), result.cluster_count)
+        self._fit_titles()
         if (clusters := selection.clusters) != self.selected_rows():
             self.select(clusters)
 
@@ -58,7 +74,7 @@ class ClusterList(Listing):
         fit, count, picked = result.fit, result.cluster_count, self._session.selection.picked
         digits = len(f"{result.sizes.max(initial=0):,}")
         fields = [
-            cluster_field(result, self._session),
+            replace(cluster_field(result, self._session), width=1),
             Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", max(6, digits + 3), True),
         ]
         if fit.exemplars is not None:
@@ -67,7 +83,7 @@ class ClusterList(Listing):
             fields.append(Field("π", lambda cluster: f"{weights[cluster]:.3f}", 7, True, about))
         if picked is not None:
             counts = cache(lambda: np.bincount(result.row_labels[picked] + 1, minlength=count + 1))
-            return [*fields, Field("Selected", lambda c: f"{counts()[c + 1] or '':}", 9, True)]
+            return [*fields, Field("Selected", lambda c: f"{counts()[c + 1] or '':}", 0, True)]
         roles = roles_of(result.table, result.settings.features)
         naming = next((name for name, role in roles.items() if role == Role.NAME), None)
 
@@ -81,7 +97,6 @@ class ClusterList(Listing):
             Field(
                 title,
                 central,
-                11 if naming else 8,
                 about="The row that stands for the cluster: its name or number.",
             ),
         ]

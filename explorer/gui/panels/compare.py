@@ -28,11 +28,20 @@ class Side:
     classes: ClassAgreement | None
 
 
-def _sides(first: Result, second: Result) -> tuple[Comparison, Side, Side]:
-    # The second takes its colours from the first, and keeps its own names.
-    identities = inherit_identities(first, second, first.identities)
-    names = {identity: second.given_name(c) for c, identity in enumerate(identities)}
-    second = replace(second, identities=identities, names=names)
+def _coloured_like(model: Result, result: Result) -> Result:
+    """With the model's colours, and its own names."""
+    identities = inherit_identities(model, result, model.identities)
+    names = {identity: result.given_name(c) for c, identity in enumerate(identities)}
+    return replace(result, identities=identities, names=names)
+
+
+def _sides(current: Result, first: Result, second: Result) -> tuple[Comparison, Side, Side]:
+    # The run that is in the list of clusters keeps the list's colours, on either side.
+    if second.fit is current.fit:
+        first, second = _coloured_like(current, first), current
+    else:
+        first = current if first.fit is current.fit else first
+        second = _coloured_like(first, second)
     left, right = (
         Side(result, lay_out(result.table, result.features, result.space), class_agreement(result))
         for result in (first, second)
@@ -82,7 +91,7 @@ class ComparePanel(ResultPanel):
         if not self.session.pins:
             return _HOW
         first, second = (choice.value or result for choice in self.choices)
-        return lambda: _sides(first, second)
+        return lambda: _sides(result, first, second)
 
     def present(self, _result: Result, answer: tuple[Comparison, Side, Side]) -> None:
         self._shown = found, *sides = answer

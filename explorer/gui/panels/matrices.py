@@ -51,7 +51,8 @@ class HeatMapPanel(_GridPanel):
     def present(self, result: Result, answer: Profiles) -> None:
         self.grid.show_cells(heat_cells(result, answer))
         key = "Each cluster's mean: orange is above the overall mean, blue below."
-        self.caption.setText(" ".join(filter(None, [key, answer.note, "Scroll to zoom."])))
+        hint = "Scroll to zoom, or point at a cell for its number."
+        self.caption.setText(" ".join(filter(None, [key, answer.note, hint])))
 
 
 class ClassesPanel(_GridPanel):

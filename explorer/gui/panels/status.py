@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QTextBrowser
 from explorer.analysis.explain.summary import headline
 from explorer.gui.state.session import Session
 from explorer.gui.warm_up import compiling
-from explorer.gui.widgets import button, label, tip
+from explorer.gui.widgets import button, column, holding, label, tip
 from explorer.wording import counted
 
 # Work that ends sooner than this shows no progress bar, which would only flicker.
@@ -35,8 +35,11 @@ class Status(QObject):
         for widget in (self.activity, self.progress, self.cancel, self.notes):
             bar.addPermanentWidget(widget)
             widget.hide()
-        self.notes_page = QTextBrowser(bar)
-        self.notes_page.setWindowFlag(Qt.WindowType.Popup)
+        self.notes_page = QTextBrowser()
+        # A scroll area cannot be the popup itself: it would swallow Esc and the click outside.
+        self.popup = holding(column(self.notes_page))
+        self.popup.setParent(bar, Qt.WindowType.Popup)
+        self.popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
         self.notes_page.setAccessibleName("Notes")
         self.notes_page.document().setDocumentMargin(10)
         self._quiet = QTimer(self, interval=QUIET_MILLISECONDS)
@@ -51,12 +54,13 @@ class Status(QObject):
             f"Line {line.number:,}, {escape(line.reason)}: <i>{escape(line.text[:120])}</i>"
             for line in (table.skipped[:MOST_SKIPPED_LINES] if table else ())
         ]
-        page = self.notes_page
+        page, popup = self.notes_page, self.popup
         page.setHtml("".join(f"<p style='margin:3px 0'>{line}</p>" for line in lines))
         page.document().setTextWidth(536)
-        page.resize(560, min(380, int(page.document().size().height()) + 6))
-        page.move(self._bar.mapToGlobal(self._bar.rect().topRight() - page.rect().bottomRight()))
-        page.show()
+        popup.resize(560, min(380, int(page.document().size().height()) + 6))
+        popup.move(self._bar.mapToGlobal(self._bar.rect().topRight() - popup.rect().bottomRight()))
+        popup.show()
+        page.setFocus()
 
     def _notes(self) -> tuple[str, ...]:
         source = self._session.clustering.result or self._session.table

@@ -1,0 +1,58 @@
+"""What is on screen can be read, and agrees with itself."""
+
+import pytest
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QToolBar
+
+from explorer.gui.plots.grid import HIGH, LOW, lettering
+from explorer.gui.plots.printing import plot_image
+
+
+def test_no_clusters_title_is_cut_short(opened):
+    opened.session.change(k=12)
+    opened.settle()
+    listing = opened.space.clusters
+    assert listing.model().rowCount() >= 10
+    needed = listing.sizeHintForIndex(listing.model().index(9, 0)).width()
+    assert listing.columnWidth(0) >= needed
+    assert listing.horizontalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_compare_colours_the_current_run_as_the_list_does(opened, side):
+    opened.do("Pin this run")
+    opened.session.change_features(scale="standard")
+    opened.session.change(method="kmeans", k=3)
+    opened.settle()
+    compare = opened.view(opened.space.compare)
+    compare.choices[side].choose(None)
+    compare.choices[1 - side].choose(opened.session.pins[0][1])
+    opened.settle()
+    current, pinned = (compare.maps[index].content.result for index in (side, 1 - side))
+    assert current.identities == opened.result.identities
+    assert set(current.identities) < set(pinned.identities)
+
+
+def test_cells_all_show_their_numbers_or_none_does(qapp):
+    texts = ["1", "1,234,567"]
+    assert lettering(texts, 200, 30) == (0, 1)
+    assert lettering(texts, 30, 200) == (-90, 1)
+    assert lettering(texts, 30, 30)[1] == 0
+
+
+def test_a_saved_heat_map_has_its_colour_scale(opened):
+    grid = opened.view(opened.space.heat_map).grid
+    image, below = plot_image(grid, 1), int(grid.view.sceneBoundingRect().bottom()) + 12
+    strip = {QColor(image.pixel(x, below)).name() for x in range(image.width())}
+    assert {LOW.name(), HIGH.name()} < strip and len(strip) > 30
+
+
+def test_a_wide_font_hides_no_button(opened):
+    font = opened.window.font()
+    font.setLetterSpacing(font.SpacingType.PercentageSpacing, 170)
+    for bar in opened.window.findChildren(QToolBar):
+        for action in bar.actions():
+            bar.widgetForAction(action).setFont(font)
+    opened.qtbot.wait(50)
+    for bar in opened.window.findChildren(QToolBar):
+        assert all(bar.widgetForAction(action).isVisible() for action in bar.actions())
