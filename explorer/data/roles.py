@@ -10,7 +10,8 @@ from explorer.data.infer.spelling import name_key
 from explorer.data.options import FeatureSettings, Role
 from explorer.data.table import Kind, Table
 from explorer.errors import InputError
-from explorer.wording import listed, quoted
+from explorer.language import _
+from explorer.wording import fill
 
 # "NA" may be North America, "None" an answer and "-" a blood group, so words are missing less
 # readily than numbers.
@@ -27,7 +28,7 @@ def choose_roles(
 ) -> tuple[tuple[str, Role], ...]:
     """The changes of role that make exactly these columns the features, text and known class."""
     if columns and text:
-        raise InputError("Rows are clustered on columns or on a text, not both. Choose one.")
+        raise InputError(_("Rows are clustered on columns or on a text, not both. Choose one."))
     roles = {column.name: column.role for column in table.columns}
     wanted = {find_column(table, name): Role.FEATURE for name in columns or ()}
     if text:
@@ -36,10 +37,11 @@ def choose_roles(
     if label:
         name = find_column(table, label)
         if name in wanted:
-            raise InputError(
-                f"Column {quoted(name)} cannot be both the known class and clustered on. "
-                "Leave it out of one."
+            problem = _(
+                "Column {name:quoted} cannot be both the known class and clustered on. Leave it "
+                "out of one."
             )
+            raise InputError(fill(problem, name=name))
         wanted[name] = Role.CLASS
         displaced.add(Role.CLASS)
     changes = {name: Role.IGNORED for name, role in roles.items() if role in displaced} | wanted
@@ -56,10 +58,8 @@ def find_column(table: Table, name: str) -> str:
     close = [other for other in names if name_key(other) == name_key(name)]
     if len(close) == 1:
         return close[0]
-    raise InputError(
-        f"{table.name} has no column {quoted(name)}. "
-        f"Its columns are {listed([quoted(other) for other in names], 12)}."
-    )
+    problem = _("{file} has no column {name:quoted}. Its columns are {names:names12}.")
+    raise InputError(fill(problem, file=table.name, name=name, names=list(names)))
 
 
 def _column_with(role: Role, table: Table, settings: FeatureSettings) -> str | None:

@@ -10,6 +10,13 @@ import polars as pl
 
 from explorer.arrays import Floats, Matrix
 from explorer.data.options import ReadOptions, Role
+from explorer.notes import Note
+from explorer.notes.reading import Reading
+
+_UNUSABLE_NUMBERS = (
+    *(Reading.LONG_CODES, Reading.LEADING_ZEROS),
+    *(Reading.MIXED_WITH_TEXT, Reading.MIXED_WITH_LISTS, Reading.MIXED_UNITS),
+)
 
 
 class Kind(StrEnum):
@@ -25,19 +32,22 @@ class Column:
     name: str  # unique in its table
     kind: Kind
     role: Role  # the default
-    reason: str = ""  # why the default is not "feature"
+    reason: Note | None = None  # why the default is not "feature"
     missing: int = 0
     numbers: Floats | None = None  # for Kind.NUMBER; NaN where missing
+
+    def is_because(self, *wordings: Reading) -> bool:
+        return self.reason is not None and self.reason.wording in wordings
 
     @property
     def is_surplus(self) -> bool:
         """Whether it holds what over-long rows had beyond the last name."""
-        return self.reason == "cells beyond the last column"
+        return self.is_because(Reading.SURPLUS)
 
     @property
     def has_numbers(self) -> bool:
         """Codes and mixtures count, since a user may well have expected them to be features."""
-        return self.kind is Kind.NUMBER or "codes" in self.reason or "mix" in self.reason
+        return self.kind is Kind.NUMBER or self.is_because(*_UNUSABLE_NUMBERS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +62,7 @@ class Terms:
 @dataclass(frozen=True)
 class SkippedLine:
     number: int
-    reason: str
+    reason: Note
     text: str
 
 
@@ -67,7 +77,7 @@ class Table:
     options: ReadOptions = field(default_factory=ReadOptions)  # what was used
     sheets: tuple[str, ...] = ()
     skipped: tuple[SkippedLine, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def row_count(self) -> int:

@@ -1,12 +1,16 @@
 """A table in a project, as it was understood, so that opening it involves no reader."""
 
+import re
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from explorer.arrays import Ints, Matrix
 from explorer.data.options import ReadOptions, Role
 from explorer.data.table import Column, Kind, SkippedLine, Table, Terms
+from explorer.notes import Note
+from explorer.notes.reading import Reading
 from explorer.outputs.archive import Reader, Writer, expect
 
 Record = dict[str, Any]
@@ -22,8 +26,8 @@ READ_OPTIONS: Schema = {
     "sheet": (str, NULL),
     "format": (str, NULL),
 }
-_SKIPPED: Schema = {"number": (int,), "reason": (str,), "text": (str,)}
-COLUMN: Schema = {"name": (str,), "reason": (str,), "missing": (int,)}
+_SKIPPED: Schema = {"number": (int,), "reason": (str, dict), "text": (str,)}
+COLUMN: Schema = {"name": (str,), "missing": (int,)}
 ROLES = {
     "feature": Role.FEATURE,
     "name": Role.NAME,
@@ -84,6 +88,7 @@ def table_record(writer: Writer, table: Table) -> Record:
         "columns": [
             {
                 **to_record(column, COLUMN),
+                "reason": msgspec.to_builtins(column.reason) or "",
                 "kind": column.kind.value,
                 "role": ROLE_WORDS[column.role],
                 "cells": writer.texts(table.cells.get_column(column.name)),
@@ -100,8 +105,8 @@ def table_record(writer: Writer, table: Table) -> Record:
         "asked": to_record(table.asked, READ_OPTIONS),
         "used": to_record(table.options, READ_OPTIONS),
         "sheets": table.sheets,
-        "skipped": [to_record(line, _SKIPPED) for line in table.skipped],
-        "notes": table.notes,
+        "skipped": msgspec.to_builtins(table.skipped),
+        "notes": msgspec.to_builtins(table.notes),
     }
 
 
@@ -110,6 +115,7 @@ def read_table_record(reader: Reader, record: Record) -> Table:
     columns = tuple(
         Column(
             **from_record(column, COLUMN),
+            reason=column_reason(column["reason"]),
             kind=Kind(column["kind"]),
             role=ROLES[column["role"]],
             numbers=column["numbers"] and reader.array(column["numbers"], "f", rows),
@@ -128,9 +134,34 @@ def read_table_record(reader: Reader, record: Record) -> Table:
         asked=ReadOptions(**from_record({"format": None} | record["asked"], READ_OPTIONS)),
         options=ReadOptions(**from_record({"format": None} | record["used"], READ_OPTIONS)),
         sheets=strings(record["sheets"]),
-        skipped=tuple(SkippedLine(**from_record(line, _SKIPPED)) for line in record["skipped"]),
-        notes=strings(record["notes"]),
+        skipped=tuple(
+            SkippedLine(line["number"], _note(line["reason"]), line["text"])
+            for line in (from_record(each, _SKIPPED) for each in record["skipped"])
+        ),
+        notes=tuple(map(_note, record["notes"])),
     )
+
+
+def _note(saved: str | Record) -> Note:
+    return Reading.VERBATIM(text=saved) if isinstance(saved, str) else msgspec.convert(saved, Note)
+
+
+def column_reason(text: str | Record) -> Note | None:
+    """Format 1 saved sentences. Those that decide something get their codes."""
+    if not isinstance(text, str):
+        return _note(text)
+    fixed = {
+        "cells beyond the last column": Reading.SURPLUS,
+        "long codes": Reading.LONG_CODES,
+        "codes with leading zeros": Reading.LEADING_ZEROS,
+    }
+    if found := re.fullmatch(r'numbers mixed with text, such as "(.*)"', text):
+        return Reading.MIXED_WITH_TEXT(example=found[1])
+    if found := re.fullmatch(r"mixes numbers and lists, such as (.*)", text):
+        return Reading.MIXED_WITH_LISTS(example=found[1])
+    if found := re.fullmatch(r"mixes units \((.*)\)", text):
+        return Reading.MIXED_UNITS(units=(found[1],))
+    return fixed[text]() if text in fixed else Reading.VERBATIM(text=text) if text else None
 
 
 def _read_terms(reader: Reader, record: Record, rows: int) -> Terms:

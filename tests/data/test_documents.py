@@ -198,7 +198,7 @@ def test_a_sparse_cluto_matrix_with_its_labels(tmp_path):
     assert table.cells.rows() == [("a", "p"), ("b", "q"), ("c", "p")]
     assert table.terms.idf
     (tmp_path / "m.mat.rclass").write_text("p\n")
-    with pytest.raises(InputError, match="1 lines for 3 rows"):
+    with pytest.raises(InputError, match="1 line, and the matrix needs 3"):
         read_cluto(tmp_path / "m.mat")
 
 
@@ -219,7 +219,7 @@ def test_a_dense_cluto_matrix(tmp_path):
         ("2 3 2\n1 1,5\n2 1\n", "line 2: '1,5' is not a number"),
         ("3 3 2\n1 1\n2 1\n", "promises 3 rows, but 2"),
         ("2 3 3\n1 1\n2 1\n", "promises 3 values, but 2"),
-        ("2 2\n1 2\n3\n", "line 3: it has 1 values"),
+        ("2 2\n1 2\n3\n", "line 3: it has 1 value"),
         ("1 99999999999 1\n1 1\n", "line 1: a matrix needs"),
     ],
 )

@@ -85,7 +85,7 @@ def features_of(scale="auto", **columns):
 )
 def test_columns_that_are_no_measurements(name, values, reason):
     table = table_of(**{name: values}, a=A, b=B)
-    assert reason in table.columns[0].reason
+    assert reason in str(table.columns[0].reason)
     assert build_features(table, DEFAULT).names == ("a", "b")
 
 

@@ -310,7 +310,7 @@ def test_an_overlong_row_stays_but_is_not_clustered():
     assert table.cells.row(2) == ("X", "1", "234", "50")
     assert features.rows.tolist() == [0, 1, 3, 4, 5]
     assert "more cells" in str(features.exclusions.reason(2))
-    assert "line 4" in table.notes[0]
+    assert "line 4" in str(table.notes[0])
 
 
 def test_prose_keeps_its_unquoted_commas():
@@ -320,7 +320,7 @@ def test_prose_keeps_its_unquoted_commas():
 
 def test_lists_of_answers_are_no_decimals():
     table = read_pasted('q,x\n"1,3",5\n"2,4",4\n1,3\n"1,2",1\n')
-    assert "lists" in table.columns[0].reason
+    assert "lists" in str(table.columns[0].reason)
 
 
 def test_unquoted_decimal_commas_are_refused():
@@ -336,10 +336,10 @@ def test_columns_are_typed_from_all_their_rows(tmp_path, monkeypatch):
     path.write_bytes(gzip.compress("\n".join(["a,b,c", *lines]).encode(), 1))
     table = read_table(path)
     a, b, c, _ = table.columns
-    assert (a.numbers[50_000], b.missing, c.reason) == (0.5, 1, "codes with leading zeros")
+    assert (a.numbers[50_000], b.missing, str(c.reason)) == (0.5, 1, "codes with leading zeros")
     assert [line.number for line in table.skipped] == [55_002]
-    assert any('"oops" on line 50002' in note for note in table.notes)
-    assert any("line 58002" in note for note in table.notes)
+    assert any('"oops" on line 50002' in str(note) for note in table.notes)
+    assert any("line 58002" in str(note) for note in table.notes)
     assert preview_table(path, ReadOptions(), 20).row_count == 20
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from explorer.data.infer.numbers import NumberColumn, scan_numbers
 from explorer.monitor import checkpoint
+from explorer.notes.reading import Reading
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def read_numbers(
     numeric = {index: reading for index, reading in enumerate(readings) if reading}
     for reading in numeric.values():
         if not chosen and separator in (",", None) and _holds_answers(reading):
-            reading.problem = f"mixes numbers and lists, such as {reading.marked[0]}"
+            reading.problem = Reading.MIXED_WITH_LISTS(example=reading.marked[0])
     marks: dict[int, str] = {}
     doubts = []
     # Between commas or spaces, and in a workbook, a lone point is a decimal point.

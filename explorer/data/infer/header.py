@@ -9,6 +9,10 @@ from explorer.data.infer.first_rows import Head
 from explorer.data.infer.spelling import Shape, shape_of
 from explorer.data.read.delimited import HEAD_ROWS, Grid
 from explorer.errors import InputError
+from explorer.language import _
+from explorer.notes import Note
+from explorer.notes.reading import Reading
+from explorer.wording import fill
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,7 @@ class Header:
     row: int | None  # in the grid
     start: int  # the first row of data
     names: list[str] = field(default_factory=list)  # as wide as the header line; "" if unnamed
-    note: str = ""
+    note: Note | None = None
     width: int = 0  # of the rows, where there are no names to tell it
 
 
@@ -24,18 +28,19 @@ def find_header(grid: Grid, line: int | None) -> Header:
     """`line` is the user's choice: a line number, 0 for no header, or None to work it out."""
     chosen = int(grid.lines.searchsorted(line)) if line else 0
     if line is not None and (line < 0 or chosen >= len(grid.lines)):
-        raise InputError(f"There is no line {line} to take names from. Choose another header row.")
+        problem = _("There is no line {line} to take names from. Choose another header row.")
+        raise InputError(fill(problem, line=line))
     head = Head(grid, HEAD_ROWS + chosen)
     if not head.full:
         return Header(None, 0)
-    note = ""
+    note = None
     if line is not None:
         row = chosen if line else None
     elif head.valued:
         row = _names_above_values(head)
         if (numbered := _numbers_as_names(head, row)) is not None:
             row = numbered
-            note = f"Line {grid.lines[row]} holds numbers, but was taken as the column names."
+            note = Reading.NUMBERS_AS_NAMES(line=int(grid.lines[row]))
     else:
         row = _names_above_text(head)
 
@@ -153,11 +158,11 @@ def _names(head: Head, row: int, start: int, grid: Grid, *, check: bool) -> list
         if reach == len(names) + 1 and len(set(first)) == len(first) and _are_row_names(first):
             return ["", *names]  # R gives its row names no heading.
         if check:
-            raise InputError(
-                f"Line {grid.lines[row]} names {len(names)} columns, but the rows have {reach}. "
-                "Put quotes around cells that hold the separator, or choose the separator or "
-                "header row."
+            problem = _(
+                "Line {line} names {named} columns, but the rows have {reach}. Put quotes around "
+                "cells that hold the separator, or choose the separator or header row."
             )
+            raise InputError(fill(problem, line=grid.lines[row], named=len(names), reach=reach))
     if not grid.separator or reach > len(names):
         names += [""] * ((reach if grid.separator else grid.cells.width) - len(names))
     if row and head.filled[row - 1] > 1:

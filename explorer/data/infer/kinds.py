@@ -13,12 +13,14 @@ from explorer.data.infer.roles import with_default_roles
 from explorer.data.infer.spelling import MISSING, Shape, fold_all, shape_of
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind
+from explorer.language import _
 from explorer.monitor import checkpoint
+from explorer.notes import Note
+from explorer.notes.reading import Reading
 from explorer.parallel import blocks
 
 # Marks the column that holds what over-long rows had beyond the last name.
 SURPLUS_NAME = "Extra cells"
-SURPLUS_REASON = "cells beyond the last column"
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -48,16 +50,16 @@ def describe_columns(
     )
     columns: list[Column] = []
     for texts, reading in zip(cells.get_columns(), readings, strict=True):
-        checkpoint("Reading", 0.9 + 0.1 * len(columns) / cells.width)
+        checkpoint(_("Reading"), 0.9 + 0.1 * len(columns) / cells.width)
         if texts.name == SURPLUS_NAME:  # in an export that is opened again
-            column = Column(texts.name, Kind.TEXT, Role.IGNORED, SURPLUS_REASON)
+            column = Column(texts.name, Kind.TEXT, Role.IGNORED, Reading.SURPLUS())
         elif reading is None:
             column = _words(texts)
         elif reason := reading.problem or codes.get(reading.cells.name):
             column = replace(_words(texts), reason=reason)
         else:
             missing = int(np.count_nonzero(np.isnan(reading.values)))
-            column = Column(texts.name, Kind.NUMBER, Role.FEATURE, "", missing, reading.values)
+            column = Column(texts.name, Kind.NUMBER, Role.FEATURE, None, missing, reading.values)
         columns.append(column)
     return with_default_roles(cells, columns, labelled)
 
@@ -66,7 +68,7 @@ def _is_whole(values: Floats) -> bool:
     return not any(np.any(np.abs(part - np.rint(part)) > 0) for part in (values[:50], values))
 
 
-def _code_columns(columns: Sequence[pl.Series]) -> dict[str, str]:
+def _code_columns(columns: Sequence[pl.Series]) -> dict[str, Note]:
     """Of columns of whole numbers, those whose digits are a code, by name, with the evidence."""
     reasons = {}
     for group in blocks(len(columns), 1 + 500_000 // max(map(len, columns), default=1)):
@@ -78,7 +80,7 @@ def _code_columns(columns: Sequence[pl.Series]) -> dict[str, str]:
         for place, text in zip(places.tolist(), joined.gather(rows.gather(firsts)), strict=True):
             long = len(text.strip()) > 15
             reasons[columns[group][place].name] = (
-                "long codes" if long else "codes with leading zeros"
+                Reading.LONG_CODES() if long else Reading.LEADING_ZEROS()
             )
     return reasons
 
@@ -93,9 +95,9 @@ def _words(texts: pl.Series) -> Column:
         if shape_of(text) not in (Shape.MISSING, Shape.BLANK)
     ]
     if not known and fold_all(present).str.contains(MISSING).all():
-        return Column(texts.name, Kind.EMPTY, Role.IGNORED, "empty", len(texts))
+        return Column(texts.name, Kind.EMPTY, Role.IGNORED, Reading.EMPTY(), len(texts))
     if 2 * sum(shape_of(text) is Shape.DATE for text in known) > len(known):
-        return Column(texts.name, Kind.DATE, Role.IGNORED, "dates or times", missing)
+        return Column(texts.name, Kind.DATE, Role.IGNORED, Reading.DATES(), missing)
     if 2 * sample.n_unique() <= len(sample) or len(sample) < 20 > max(map(len, known), default=0):
-        return Column(texts.name, Kind.CATEGORY, Role.IGNORED, "categories, not numbers", missing)
-    return Column(texts.name, Kind.TEXT, Role.IGNORED, "text, not numbers", missing)
+        return Column(texts.name, Kind.CATEGORY, Role.IGNORED, Reading.CATEGORIES(), missing)
+    return Column(texts.name, Kind.TEXT, Role.IGNORED, Reading.TEXT(), missing)

@@ -190,7 +190,7 @@ def _read(
     other_mark = ~numbers.fits_mark(digits, mark) & bool(notation.mark)
     for wording, wrong in ((Reading.OTHER_MARK, other_mark), (Reading.OTHER_UNIT, other_unit)):
         for row in rows[wrong & is_number][:1].tolist():
-            column.problem = str(wording(example=cells[row], clustered=notation.example))
+            column.problem = wording(example=cells[row], clustered=notation.example)
     if 2 * words.sum() > len(cells):
-        column.problem = str(Reading.MIXED_WITH_TEXT(example=cells[int(rows[words][0])]))
+        column.problem = Reading.MIXED_WITH_TEXT(example=cells[int(rows[words][0])])
     return column

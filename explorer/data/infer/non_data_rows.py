@@ -9,6 +9,8 @@ import polars as pl
 from explorer.arrays import Bools, Ints
 from explorer.data.infer.spelling import EXCUSE, MISSING, Shape, fold, shape_of
 from explorer.monitor import checkpoint
+from explorer.notes import Note
+from explorer.notes.reading import Reading
 
 _NOTE_START = (
     r"(?i)^(?:[#*] |[※†©]|//|\(?(?:sources?|notes?|generated|exported|printed|copyright)"
@@ -43,9 +45,9 @@ def repeated_headers(cells: pl.DataFrame, header_rows: Sequence[Sequence[str | N
 
 def find_notes(
     cells: pl.DataFrame, numeric: Sequence[int], has_number: Bools, after_gap: Bools
-) -> dict[int, str]:
+) -> dict[int, Note]:
     """The reason, by row, for each note between or below the data."""
-    reasons = dict.fromkeys(_marked_notes(cells, after_gap), "a note")
+    reasons = dict.fromkeys(_marked_notes(cells, after_gap), Reading.REMARK())
     rows = np.flatnonzero(~has_number)
     if not len(rows) or len(rows) == cells.height:
         return reasons
@@ -61,7 +63,7 @@ def find_notes(
         misplaced = [words[column] for column in numeric if column in words]
         headings = {word for word in misplaced if not re.match(EXCUSE, word)}
         if after_gap[row] and row < last_data and len(headings) > max(1, len(numeric) / 2):
-            return reasons | dict.fromkeys(range(row, cells.height), "part of another table")
+            return reasons | dict.fromkeys(range(row, cells.height), Reading.OTHER_TABLE())
         column, first = next(iter(words.items()))
         alone = sum(bool(text.strip()) for text in texts) == 1
         below = row > last_data
@@ -74,7 +76,7 @@ def find_notes(
         else:
             is_note = column == 0 and (alone or below) and _reads_as_note(first, cells, last_data)
         if is_note:
-            reasons[row] = "a note"
+            reasons[row] = Reading.REMARK()
     return reasons
 
 

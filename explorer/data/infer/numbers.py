@@ -12,9 +12,11 @@ import polars as pl
 from explorer.arrays import Bools, Floats, Ints
 from explorer.data.infer import spelling
 from explorer.data.infer.spelling import Shape, fold_all, shape_of
+from explorer.language import _
 from explorer.monitor import checkpoint
+from explorer.notes import Note
+from explorer.notes.reading import Reading
 from explorer.parallel import blocks, parallel_map
-from explorer.wording import listed, quoted
 
 _POINT = rf"^[-+]?{spelling.WITH_POINT}$"
 _COMMA = rf"^[-+]?{spelling.WITH_COMMA}$"
@@ -37,7 +39,7 @@ class NumberColumn:
     multipliers: Floats | float = 1.0
     stray_rows: Ints = field(default_factory=lambda: _NO_ROWS)  # words, read as missing
     unit: str = ""
-    problem: str = ""  # why the column cannot be used as numbers after all
+    problem: Note | None = None  # why the column cannot be used as numbers after all
     mark: str = "."
     may_be_code: bool = True
 
@@ -119,7 +121,7 @@ def scan_numbers(cells: pl.DataFrame) -> list[NumberColumn | None]:
         # With the caller's context, a cancel reaches the columns on other threads too.
         jobs = [(copy_context(), column) for column in cells.get_columns()]
         return parallel_map(
-            lambda job: job[0].run(_read_long_column, job[1]), jobs, "Reading numbers"
+            lambda job: job[0].run(_read_long_column, job[1]), jobs, _("Reading numbers")
         )
     # A call for each column would take longer than the work.
     readings: list[NumberColumn | None] = []
@@ -170,7 +172,7 @@ def _read_column(cells: pl.Series, values: Floats) -> NumberColumn | None:
         return reading
     if 2 * count < len(strays) or not count:
         return None
-    reading.problem = f"numbers mixed with text, such as {quoted(cells[int(strays[0])])}"
+    reading.problem = Reading.MIXED_WITH_TEXT(example=cells[int(strays[0])][:200])
     return reading
 
 
@@ -231,7 +233,7 @@ def _add_odd_numbers(
     bare = units.pop("", 0) + plain_count
     reading.unit = max(sorted(units), key=units.__getitem__, default="")
     if units.total() - units[reading.unit] > 0.1 * (units.total() + bare):
-        reading.problem = f"mixes units ({listed(sorted(units))})"
+        reading.problem = Reading.MIXED_UNITS(units=tuple(sorted(units)))
     # Among bare numbers, 170cm is one of them, but 12% or 500g need not be.
     if units and bare > units.total() and not _fits_among_bare(reading, parts):
         reading.unit = ""

@@ -12,6 +12,8 @@ from explorer.data.infer.spelling import fold
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind
 from explorer.monitor import checkpoint
+from explorer.notes import Note
+from explorer.notes.reading import Reading
 
 # Each pattern is searched for in a name as `_words_of` spells it.
 _ID = (
@@ -64,10 +66,6 @@ _TEXT = (
     r"|(?:本文|テキスト|文章?)$"
 )
 
-_CONSTANT = "the same in every row"
-_ROW_NUMBERS = "row numbers"
-_MOSTLY_EMPTY = "mostly empty"
-
 
 def with_default_roles(
     cells: pl.DataFrame, columns: Sequence[Column], labelled: Sequence[bool]
@@ -80,9 +78,9 @@ def with_default_roles(
         checkpoint()
         is_result = bool(re.search(_RESULT, name))
         after_result |= is_result
-        reason = ""
+        reason = None
         if is_result or (after_result and re.search(_BESIDE_RESULT, name)):
-            reason = "an earlier result"
+            reason = Reading.EARLIER_RESULT()
         elif column.numbers is not None:
             # R calls a column of row names X or ...1 when it reads its own file back.
             from_r = column.name == "...1" or (column.name == "X" and "y" not in words)
@@ -95,11 +93,11 @@ def with_default_roles(
     _drop_sparse(settled, cells.height)
     _choose_text(cells, settled, words)
     # Values alone never rule out the last columns there are: one row is constant, too.
-    for reason in (_MOSTLY_EMPTY, _CONSTANT, _ROW_NUMBERS):
+    for weak in (Reading.MOSTLY_EMPTY, Reading.CONSTANT, Reading.ROW_NUMBERS):
         if not any(column.role in (Role.FEATURE, Role.TEXT) for column in settled):
             settled = [
-                replace(column, role=Role.FEATURE, reason="")
-                if column.reason == reason and (reason != _ROW_NUMBERS or named)
+                replace(column, role=Role.FEATURE, reason=None)
+                if column.is_because(weak) and (weak is not Reading.ROW_NUMBERS or named)
                 else column
                 for column, named in zip(settled, labelled, strict=True)
             ]
@@ -127,26 +125,26 @@ def _ticks(values: Floats) -> bool:
     return bool(np.mean(np.abs(steps - usual) <= 0.25 * usual) >= 0.9)
 
 
-def _why_no_measurement(numbers: Floats, name: str, first: bool, labelled: bool) -> str:
+def _why_no_measurement(numbers: Floats, name: str, first: bool, labelled: bool) -> Note | None:
     absent = np.isnan(numbers)
     values = numbers[~absent] if absent.any() else numbers
     if not len(values):
-        return "empty"
+        return Reading.EMPTY()
     low, high = values.min(), values.max()
     whole = all(np.array_equal(part, np.rint(part)) for part in (values[:50], values))
     for pattern, (least, most) in _DATE_PARTS.items():
         if least <= low and high <= most and (whole or least > 1e4) and re.search(pattern, name):
-            return "a date, or part of one"
+            return Reading.DATE_PART()
     if re.search(_CLOCK, name) and _ticks(values):
-        return "the time of each reading"
+        return Reading.CLOCK()
     if name in ("id", "target", "label") and not whole:
-        return "an identifier" if name == "id" else "named like a label"
+        return Reading.IDENTIFIER() if name == "id" else Reading.LABEL()
     if whole and (reason := _why_a_code(values, name, first, labelled)):
         return reason
-    return _CONSTANT if low == high else ""
+    return Reading.CONSTANT() if low == high else None
 
 
-def _why_a_code(values: Floats, name: str, first: bool, labelled: bool) -> str:
+def _why_a_code(values: Floats, name: str, first: bool, labelled: bool) -> Note | None:
     """For whole numbers."""
     count, low, high = len(values), float(values.min()), float(values.max())
 
@@ -154,32 +152,36 @@ def _why_a_code(values: Floats, name: str, first: bool, labelled: bool) -> str:
         return high - low + 1 >= count and pl.Series(values).n_unique() == count
 
     if any(re.search(pattern, name) for pattern in _CLASS):
-        return "named like a label"
+        return Reading.LABEL()
     if re.search(_ID, name) or (first and name in ("no", "nr")):
-        return "an identifier"
+        return Reading.IDENTIFIER()
     if re.search(_PERHAPS_ID, name) and (first or _rises(values)) and distinct():
-        return "an identifier"
+        return Reading.IDENTIFIER()
     if re.search(_CODED, name) and high - low < 100:
-        return "codes for categories"
+        return Reading.CODED()
     # Joined pandas frames count from 0 again and again.
     if first and not labelled and (distinct() or 4 * np.sum(np.diff(values) == 1) > 3 * count):
-        return _ROW_NUMBERS
+        return Reading.ROW_NUMBERS()
     if re.search(_MEASURE, name):
-        return ""
+        return None
     if high - low + 1 == count > 2 and distinct():
         in_order = bool(np.all(np.diff(values) == 1))
         if low in (0, 1) and (count >= 20 or (in_order and (first or count >= 10))):
-            return _ROW_NUMBERS
+            return Reading.ROW_NUMBERS()
         if (low >= 1000 or low % 100 == 1) and in_order and count >= 5 and (first or count >= 20):
-            return _ROW_NUMBERS
+            return Reading.ROW_NUMBERS()
     if low >= 19000101 and high <= 21001231:
         months, days = values // 100 % 100, values % 100
         if count > 2 and np.all((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)):
-            return "a date, or part of one"
+            return Reading.DATE_PART()
     if low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}") and count >= 5:
         # Amounts so large vary in length or are rounded; barcodes and card numbers do neither.
-        return "long codes" if (first or low >= 1e12) and np.all(values[:50] % 10_000) else ""
-    return ""
+        return (
+            Reading.LONG_CODES()
+            if (first or low >= 1e12) and np.all(values[:50] % 10_000)
+            else None
+        )
+    return None
 
 
 def _sample(cells: pl.DataFrame, index: int) -> pl.Series:
@@ -192,7 +194,7 @@ def _choose_class(cells: pl.DataFrame, columns: list[Column], words: Sequence[st
             if column.role is Role.IGNORED and re.search(pattern, words[index]):
                 sample = _sample(cells, index)
                 if 1 < sample.n_unique() <= max(0.6 * len(sample), min(len(sample) - 1, 5)):
-                    columns[index] = replace(column, role=Role.CLASS, reason="named like a label")
+                    columns[index] = replace(column, role=Role.CLASS, reason=Reading.LABEL())
                     return
 
 
@@ -216,7 +218,7 @@ def _drop_sparse(columns: list[Column], row_count: int) -> None:
         if 2 * np.count_nonzero(gaps == 0) >= usable or 4 * missing < usable:
             break
         if 2 * missing > usable or row_count >= 20:
-            reason = _MOSTLY_EMPTY if 2 * missing > usable else "empty in too many rows"
+            reason = Reading.MOSTLY_EMPTY() if 2 * missing > usable else Reading.OFTEN_EMPTY()
             columns[index] = replace(columns[index], role=Role.IGNORED, reason=reason)
             gaps -= absent[index][rows]
 
@@ -237,9 +239,9 @@ def _choose_text(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
     needed = (4, 12, 50, 50)[len(features)]
     best = max(lengths, key=lengths.__getitem__, default=None)
     if best is not None and lengths[best] >= needed:
-        columns[best] = replace(columns[best], role=Role.TEXT, reason="long text")
+        columns[best] = replace(columns[best], role=Role.TEXT, reason=Reading.PROSE())
         for index in features:
-            reason = "the text is clustered instead"
+            reason = Reading.BESIDE_PROSE()
             columns[index] = replace(columns[index], role=Role.IGNORED, reason=reason)
 
 
@@ -249,8 +251,10 @@ def _choose_name(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
     # The unused rows of a form have no names either.
     unused = max((column.missing for column in columns if column.role is Role.FEATURE), default=0)
     for index, column in enumerate(columns):
-        is_id = column.reason == "an identifier" or bool(re.search(_ID, words[index]))
-        is_words = column.kind in (Kind.TEXT, Kind.CATEGORY) and "result" not in column.reason
+        is_id = column.is_because(Reading.IDENTIFIER) or bool(re.search(_ID, words[index]))
+        is_words = column.kind in (Kind.TEXT, Kind.CATEGORY) and not column.is_because(
+            Reading.EARLIER_RESULT
+        )
         if column.role is not Role.IGNORED or not (is_id or is_words) or len(ranks) > 20:
             continue
         checkpoint()
@@ -267,5 +271,9 @@ def _choose_name(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
     if ranks:
         best = max(ranks, key=ranks.__getitem__)
         column = columns[best]
-        reason = "names the rows" if column.reason.endswith("not numbers") else column.reason
+        reason = (
+            Reading.ROW_NAMES()
+            if column.is_because(Reading.TEXT, Reading.CATEGORIES)
+            else column.reason
+        )
         columns[best] = replace(column, role=Role.NAME, reason=reason)

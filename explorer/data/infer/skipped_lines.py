@@ -11,33 +11,31 @@ from explorer.data.infer.numbers import NumberColumn
 from explorer.data.read.delimited import Grid
 from explorer.data.table import Column, Kind, SkippedLine
 from explorer.monitor import checkpoint
-from explorer.wording import counted, listed, quoted
+from explorer.notes import Note
+from explorer.notes.reading import Reading, on_lines
 
 _LONG_GAP = 100  # more blank lines in a row than this are listed as one
+_BLANK = Reading.BLANK()
 
 
 def stray_notes(
     columns: Iterable[Column], readings: list[NumberColumn | None], lines: Ints
-) -> list[str]:
+) -> list[Note]:
     notes = []
     for column, reading in zip(columns, readings, strict=True):
         if reading and column.kind is Kind.NUMBER and len(rows := reading.stray_rows):
-            notes.append(
-                f"Column {quoted(column.name)} has {counted(len(rows), 'cell')} that could not be "
-                f"read as its numbers and {'counts' if len(rows) == 1 else 'count'} as missing: "
-                f"{quoted(reading.cells[int(rows[0])])} on line {lines[rows[0]]}"
-                f"{' is the first' if len(rows) > 1 else ''}."
-            )
+            first = {"example": reading.cells[int(rows[0])][:200], "line": int(lines[rows[0]])}
+            notes.append(Reading.STRAYS(column=column.name, count=len(rows), **first))
     rest = len(notes) - 5
-    return notes if rest < 2 else [*notes[:5], f"{rest:,} more columns have such cells."]
+    return notes if rest < 2 else [*notes[:5], Reading.MORE_STRAYS(count=rest)]
 
 
 def skipped_lines(
-    grid: Grid, header: Header, reasons: dict[int, str], blank: Bools
+    grid: Grid, header: Header, reasons: dict[int, Note], blank: Bools
 ) -> tuple[SkippedLine, ...]:
-    above = "above the header" if header.row is not None else "above the data"
+    above = Reading.ABOVE_HEADER() if header.row is not None else Reading.ABOVE_DATA()
     reasons = reasons | {
-        row: "units or subheadings" if header.row is not None and row > header.row else above
+        row: Reading.SUBHEADINGS() if header.row is not None and row > header.row else above
         for row in range(header.start)
         if row != header.row and not blank[row]
     }
@@ -51,20 +49,15 @@ def skipped_lines(
     for start, end in edges.tolist():
         checkpoint()
         if end - start > _LONG_GAP:
-            reason = f"blank, down to line {grid.lines[end - 1]}"
+            reason = Reading.BLANK_RUN(line=int(grid.lines[end - 1]))
             skipped.append(SkippedLine(int(grid.lines[start]), reason, ""))
         else:
-            skipped += [SkippedLine(line, "blank", "") for line in grid.lines[start:end].tolist()]
+            skipped += [SkippedLine(line, _BLANK, "") for line in grid.lines[start:end].tolist()]
     return tuple(sorted(skipped, key=lambda line: line.number))
 
 
-def skipped_notes(skipped: Iterable[SkippedLine]) -> list[str]:
+def skipped_notes(skipped: Iterable[SkippedLine]) -> list[Note]:
     by_reason = defaultdict(list)
     for line in skipped:
         by_reason[line.reason].append(line.number)
-    return [f"Skipped {name_lines(np.array(lines))}: {why}." for why, lines in by_reason.items()]
-
-
-def name_lines(numbers: Ints) -> str:
-    shown = [str(number) for number in numbers[:4]] + [""] * (len(numbers) - 4)
-    return f"{'line' if len(numbers) == 1 else 'lines'} {listed(shown)}"
+    return [on_lines(Reading.SKIPPED, lines, reason=why) for why, lines in by_reason.items()]

@@ -10,18 +10,21 @@ import polars as pl
 from explorer.arrays import Bools, Ints
 from explorer.data.infer.decimal_mark import Numbers, read_numbers
 from explorer.data.infer.header import Header
-from explorer.data.infer.kinds import SURPLUS_NAME, SURPLUS_REASON, describe_columns, unique_names
+from explorer.data.infer.kinds import SURPLUS_NAME, describe_columns, unique_names
 from explorer.data.infer.new_rows import Clustered
 from explorer.data.infer.non_data_rows import find_notes, repeated_headers
 from explorer.data.infer.numbers import NumberColumn
-from explorer.data.infer.skipped_lines import name_lines, skipped_lines, skipped_notes, stray_notes
+from explorer.data.infer.skipped_lines import skipped_lines, skipped_notes, stray_notes
 from explorer.data.infer.totals import find_totals
 from explorer.data.options import ReadOptions, Role
 from explorer.data.read.delimited import Grid
 from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
-from explorer.wording import quoted
+from explorer.notes import Note
+from explorer.notes.reading import Reading, on_lines
+from explorer.wording import fill
 
 
 @dataclass
@@ -31,7 +34,7 @@ class _Body:
     cells: pl.DataFrame
     rows: Ints  # in the grid
     surplus: pl.Series | None
-    reasons: dict[int, str]  # by row of the grid, for those set aside
+    reasons: dict[int, Note]  # by row of the grid, for those set aside
 
     def keep(self, wanted: Bools) -> None:
         if not wanted.all():
@@ -49,7 +52,7 @@ class _Body:
             self.cells = self.cells.with_columns((last + "," + self.surplus).zip_with(cut, last))
             self.surplus = self.surplus.set(cut, "")
 
-    def set_aside(self, reasons: dict[int, str]) -> None:
+    def set_aside(self, reasons: dict[int, Note]) -> None:
         self.reasons |= {int(self.rows[row]): reason for row, reason in reasons.items()}
         wanted = np.ones(len(self.rows), bool)
         wanted[list(reasons)] = False
@@ -68,10 +71,12 @@ def assemble(
     """With `guess`, a decimal mark that cannot be told gets a note and not an error."""
     blank = _blank_rows(grid)
     if blank.all():
-        raise InputError(f"{name} is empty. Open a file that has rows of data.")
+        problem = _("{file} is empty. Open a file that has rows of data.")
+        raise InputError(fill(problem, file=name))
     body, names = _body_of(grid, header, blank, clustered.table.cells.width if clustered else 0)
     if not len(body.rows):
-        raise InputError(f"{name} has column names but no rows. Open a file that has rows of data.")
+        problem = _("{file} has column names but no rows. Open a file that has rows of data.")
+        raise InputError(fill(problem, file=name))
     # An export calls a column that had no name "Column 1".
     unnamed = {"", "Column 1"} - ({"Column 1"} if "Column 2" in names else set())
     labelled = [text not in unnamed or not header.names for text in names]
@@ -97,12 +102,15 @@ def assemble(
     lines = grid.lines[body.rows]
     notes = [header.note] if header.note else []
     for doubt in sorted(numbers.doubts, key=lambda doubt: doubt.customary)[:3]:
-        column = quoted(names[doubt.column])
-        cause = f"In column {column}, {doubt.example} may be a decimal or thousands"
+        found = {"column": names[doubt.column], "example": doubt.example}
         if not (doubt.customary or guess):
-            raise InputError(f"{cause}. Choose the decimal mark, point or comma.")
-        taken = "a decimal" if doubt.mark in doubt.example else "thousands"
-        notes.append(f"{cause}; it was read as {taken}. If that is wrong, choose the decimal mark.")
+            problem = _(
+                "In column {column:quoted}, {example} may be a decimal or thousands. "
+                "Choose the decimal mark, point or comma."
+            )
+            raise InputError(fill(problem, **found))
+        decimal = doubt.mark in doubt.example
+        notes.append((Reading.TAKEN_AS_DECIMAL if decimal else Reading.TAKEN_AS_THOUSANDS)(**found))
 
     cells = body.cells.rename(dict(zip(body.cells.columns, names, strict=True)))
     columns = describe_columns(cells, readings, labelled)
@@ -110,12 +118,9 @@ def assemble(
     if body.surplus is not None and (body.surplus != "").any():
         extra = unique_names([*names, SURPLUS_NAME])[-1]
         cells = cells.hstack([body.surplus.alias(extra)])
-        columns += (Column(extra, Kind.TEXT, Role.IGNORED, SURPLUS_REASON),)
+        columns += (Column(extra, Kind.TEXT, Role.IGNORED, Reading.SURPLUS()),)
         long = lines[(body.surplus != "").to_numpy()]
-        notes.append(
-            f"More cells than there are columns on {name_lines(long)}: a cell may hold the "
-            "separator. Such a row is kept, but not clustered."
-        )
+        notes.append(on_lines(Reading.LONG_ROWS, long))
     skipped = skipped_lines(grid, header, body.reasons, blank)
     header_line = 0 if header.row is None else int(grid.lines[header.row])
     return Table(
@@ -177,7 +182,9 @@ def _body_of(
         body.rejoin_prose()
     if grid.loose and len(body.rows):
         above = grid.cells[max(0, header.start - 5) : header.start].rows()
-        body.set_aside(dict.fromkeys(repeated_headers(body.cells, above), "a repeated header"))
+        body.set_aside(
+            dict.fromkeys(repeated_headers(body.cells, above), Reading.REPEATED_HEADER())
+        )
 
     # Margins and trailing separators make columns with neither name nor content.
     used = [
@@ -195,7 +202,7 @@ def _numeric(readings: list[NumberColumn | None]) -> dict[int, NumberColumn]:
     return {index: reading for index, reading in enumerate(readings) if reading}
 
 
-def _notes(body: _Body, readings: list[NumberColumn | None], blank: Bools) -> dict[int, str]:
+def _notes(body: _Body, readings: list[NumberColumn | None], blank: Bools) -> dict[int, Note]:
     numeric = _numeric(readings)
     has_number = np.zeros(len(body.rows), bool)
     for reading in numeric.values():
@@ -205,8 +212,8 @@ def _notes(body: _Body, readings: list[NumberColumn | None], blank: Bools) -> di
     return find_notes(body.cells, list(numeric), has_number, blank[body.rows - 1])
 
 
-def _totals(body: _Body, readings: list[NumberColumn | None]) -> dict[int, str]:
+def _totals(body: _Body, readings: list[NumberColumn | None]) -> dict[int, Note]:
     numeric = _numeric(readings)
     numbers = {index: reading.values for index, reading in numeric.items()}
     strays = {index: reading.stray_rows for index, reading in numeric.items()}
-    return dict.fromkeys(find_totals(body.cells, numbers, strays), "totals or averages")
+    return dict.fromkeys(find_totals(body.cells, numbers, strays), Reading.TOTALS())

@@ -15,7 +15,10 @@ from explorer.data.infer.skipped_lines import skipped_notes
 from explorer.data.table import SkippedLine, Table, Terms
 from explorer.data.write.atomic import atomic_write
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
+from explorer.notes.reading import Reading
+from explorer.wording import fill
 
 if TYPE_CHECKING:
     from explorer.data.read.fields import Fields
@@ -45,7 +48,7 @@ def read_bayon(text: str, name: str) -> Table:
     text = text if "\n" in text else text.replace("\r", "\n")
     data, titles = text.encode(), title_lines(text)
     skipped = [
-        SkippedLine(number, "above the data", title.strip())
+        SkippedLine(number, Reading.ABOVE_DATA(), title.strip())
         for number, title in enumerate(titles, 1)
         if title.strip()
     ]
@@ -66,12 +69,15 @@ def read_bayon(text: str, name: str) -> Table:
         )
         names += [_unquoted(data[a:b].decode()) for a, b in zip(starts, stops, strict=True)]
         ids += map(_unquoted, block.ids)
-        skipped += [SkippedLine(line + at, "a note", note) for at, note in block.comments.items()]
+        skipped += [
+            SkippedLine(line + at, Reading.REMARK(), note) for at, note in block.comments.items()
+        ]
         line += block.lines
         parts.append((block.sizes, codes, block.values))
     del data
     if not names:
-        raise InputError(f"{name} has no terms. Write each line as id, key, value, key, value…")
+        problem = _("{file} has no terms. Write each line as id, key, value, key, value…")
+        raise InputError(fill(problem, file=name))
     table = document_table(name, Terms(stack_rows(parts, len(names)), names, idf=False), ids)
     return replace(table, skipped=tuple(skipped), notes=tuple(skipped_notes(skipped)))
 
@@ -112,19 +118,21 @@ def _first_fault(name: str, fields: "Fields") -> InputError:
     for line, (first, end) in enumerate(zip(fields.bounds, fields.bounds[1:], strict=False)):
         for field in range(first, end):
             if fields.starts[field] == fields.stops[field]:
-                problem = "a field is empty. Remove the extra tab, or fill it in."
+                problem = _(
+                    "{file}, line {line}: a field is empty. Remove the extra tab, or fill it in."
+                )
             elif field > first and (field - first) % 2 == 0 and np.isnan(fields.numbers[field]):
-                problem = (
-                    f"the value {fields.quoted(field)} of {fields.quoted(field - 1)} is not a "
-                    "number. Write it as in 4 or 0.25."
+                problem = _(
+                    "{file}, line {line}: the value {field} of {before} is not a number. Write it "
+                    "as in 4 or 0.25."
                 )
             elif field == end - 1 and (field - first) % 2:
-                problem = (
-                    f"the key {fields.quoted(field)} has no value. Add one, or remove the key."
+                problem = _(
+                    "{file}, line {line}: the key {field} has no value. Add one, or remove the key."
                 )
             else:
                 continue
-            return fields.error(name, line, problem)
+            return fields.error(name, line, problem, field)
     raise AssertionError("the block has no fault")
 
 

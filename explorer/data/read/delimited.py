@@ -14,6 +14,7 @@ import polars as pl
 from explorer.arrays import Ints
 from explorer.data.limits import check_shape
 from explorer.data.read.records import Record, records
+from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
@@ -50,7 +51,7 @@ def split_text(text: bytes, separator: str) -> Grid:
     names = separator.join(map(str, range(width))).encode() + b"\n"
 
     def quickly(index: int) -> tuple[pl.DataFrame, Ints] | None:
-        checkpoint("Reading", 0.1 + 0.6 * index / len(stretches))
+        checkpoint(_("Reading"), 0.1 + 0.6 * index / len(stretches))
         stretch = b"".join((names, memoryview(text)[slice(*stretches[index])]))
         return _split_regular(stretch, separator, width, line_counts[index])
 
@@ -64,7 +65,7 @@ def split_text(text: bytes, separator: str) -> Grid:
             start = end
         elif start < end:
             for batch in _batches(records(text, separator, start), end, width):
-                checkpoint("Reading", 0.1 + 0.6 * start / len(text))
+                checkpoint(_("Reading"), 0.1 + 0.6 * start / len(text))
                 frames.append(_frame(batch, width, separator))
                 spans.append(np.array([record.lines for record in batch]))
                 start = batch[-1].end

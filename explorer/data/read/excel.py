@@ -18,9 +18,11 @@ from explorer.data.limits import MAX_CELLS, check_size
 from explorer.data.read.delimited import Grid
 from explorer.errors import InputError
 from explorer.isolated import Isolated
+from explorer.language import N_, _
 from explorer.monitor import checkpoint
+from explorer.notes import Note
 from explorer.notes.reading import Reading, on_lines
-from explorer.wording import file_name, listed, quoted
+from explorer.wording import file_name, fill
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 _TABLE_CELLS = 30
 # The reader holds the GIL and cannot be cancelled, so a larger file is read in a child process.
 _APART_BYTES = 1_500_000
-_READER = Isolated(__name__, "Reading")
+_READER = Isolated(__name__, N_("Reading"))
 _DAY = 86_400_000  # milliseconds
 _BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>')
@@ -59,7 +61,7 @@ class Sheet:
     first_column: int  # the reader leaves out an empty margin
     layout: _Layout
 
-    def below(self, start: int) -> tuple[Grid, tuple[str, ...]]:
+    def below(self, start: int) -> tuple[Grid, tuple[Note, ...]]:
         """The grid with merged cells filled down from row `start` on, and notes on those rows."""
         columns = self.grid.cells.get_columns()
         # A record that is merged across all its columns is one row.
@@ -81,7 +83,7 @@ class Sheet:
         merged = sorted({top + 1 for tops in sources.values() for top in tops.values()})
         hidden = sorted(n for n in self.layout.hidden if start < n <= len(used) and used[n - 1])
         found = ((Reading.MERGED_CELLS, merged), (Reading.HIDDEN_ROWS, hidden))
-        notes = tuple(str(on_lines(wording, lines)) for wording, lines in found if lines)
+        notes = tuple(on_lines(wording, lines) for wording, lines in found if lines)
         return replace(self.grid, cells=pl.DataFrame(columns)), notes
 
 
@@ -103,14 +105,12 @@ def read_here(path: Path, sheet: str | None, rows: int | None, preferred: str | 
         book = fastexcel.read_excel(content)
         names = tuple(book.sheet_names)
         if sheet is not None and sheet not in names:
-            raise InputError(
-                f"{file_name(path)} has no sheet {quoted(sheet)}. "
-                f"Choose one of {listed([quoted(name) for name in names], 8)}."
-            )
+            problem = _("{file} has no sheet {sheet:quoted}. Choose one of {names:names8}.")
+            raise InputError(fill(problem, file=file_name(path), sheet=sheet, names=list(names)))
         sheet = sheet or (preferred if preferred in names else None)
         best: tuple[int, str, pl.DataFrame, int] = (-1, "", pl.DataFrame(), 0)
         for name in names if sheet is None else (sheet,):
-            checkpoint("Reading")
+            checkpoint(_("Reading"))
             cells, visible, margin = _load_sheet(book, name, rows)
             filled = cells.height * cells.width - sum(column.null_count() for column in cells)
             merit = (filled if cells.width > 1 else filled // 4) if visible else 0
@@ -127,15 +127,15 @@ def read_here(path: Path, sheet: str | None, rows: int | None, preferred: str | 
         ElementTree.ParseError,
         RuntimeError,  # An encrypted archive, or an unknown compression.
     ) as error:
-        raise InputError(
-            f"{file_name(path)} is not a workbook that can be read: it may be damaged, protected "
-            "by a password, or another kind of archive. Save it again as .xlsx or CSV."
-        ) from error
+        problem = _(
+            "{file} is not a workbook that can be read: it may be damaged, protected by a "
+            "password, or another kind of archive. Save it again as .xlsx or CSV."
+        )
+        raise InputError(fill(problem, file=file_name(path))) from error
     _merit, name, cells, margin = best
     if cells.is_empty():
-        raise InputError(
-            f"{file_name(path)} is empty on this sheet. Choose one that has rows of data."
-        )
+        problem = _("{file} is empty on this sheet. Choose one that has rows of data.")
+        raise InputError(fill(problem, file=file_name(path)))
     grid = Grid(cells, np.arange(1, cells.height + 1))
     return Sheet(name, names, grid, margin, layouts.get(name, _Layout()))
 
@@ -159,7 +159,7 @@ def _open_archive(path: Path) -> tuple[bytes, dict[str, _Layout]]:
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w") as mended:
             for name in dict.fromkeys(members):
-                checkpoint("Reading")
+                checkpoint(_("Reading"))
                 part = archive.read(name)
                 mended.writestr(
                     name, _NEWER_ERROR.sub(rb"\1#N/A", part) if name in layouts else part
@@ -172,7 +172,7 @@ def _scan(archive: zipfile.ZipFile, member: str, path: Path) -> _Layout:
     with archive.open(member) as xml:
         block = b""
         while more := xml.read(1 << 18):
-            checkpoint("Reading")
+            checkpoint(_("Reading"))
             block = block[-10_000:] + more  # A cell may straddle two reads.
             if found := _FILLED_CELL.findall(block):
                 letters.update(column for column, _row in found)
@@ -184,9 +184,12 @@ def _scan(archive: zipfile.ZipFile, member: str, path: Path) -> _Layout:
     # The reader allocates a sheet's whole rectangle, so one far cell could exhaust memory.
     width = max(map(_index, letters)) + 1
     if last_row * width > MAX_CELLS // 4:
+        problem = _(
+            "A sheet of {file} spans {rows:,} rows and {width:,} columns, over the limit of "
+            "{limit:,} cells. Clear stray cells, or save it as CSV."
+        )
         raise InputError(
-            f"A sheet of {file_name(path)} spans {last_row:,} rows and {width:,} columns, over "
-            f"the limit of {MAX_CELLS // 4:,} cells. Clear stray cells, or save it as CSV."
+            fill(problem, file=file_name(path), rows=last_row, width=width, limit=MAX_CELLS // 4)
         )
     return layout
 
@@ -201,14 +204,14 @@ def _load_sheet(book: "ExcelReader", name: str, rows: int | None) -> tuple[pl.Da
     load = partial(book.load_sheet, name, header_row=None, skip_rows=0, n_rows=rows)
     sheet = load(dtypes="string")
     texts = sheet.to_polars()
-    checkpoint("Reading")
+    checkpoint(_("Reading"))
     # As text, numbers come rounded to nine decimals, so they are fetched as numbers too.
     numbers = load(dtypes="float").to_polars()
     durations = cache(lambda: load(dtypes="duration").to_polars())
     probe = cache(lambda row: load(skip_rows=row, n_rows=1).to_polars().dtypes)
     columns = []
     for index, (text, number) in enumerate(zip(texts, numbers, strict=True)):
-        checkpoint("Reading")
+        checkpoint(_("Reading"))
         rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
         text = number.cast(pl.String).zip_with(rounded, text) if rounded.any() else text
         truths = (text.is_in(["true", "false"]) & number.is_not_null()).fill_null(False)

@@ -10,7 +10,9 @@ from numba import njit
 from explorer.arrays import Floats, Ints
 from explorer.compiling import kernel
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.parallel import parallel_map
+from explorer.wording import fill
 
 R = TypeVar("R")
 
@@ -35,14 +37,18 @@ class Fields:
             self.data[self.offset + a : self.offset + b].decode(errors="replace") for a, b in spans
         ]
 
-    def quoted(self, field: int) -> str:
-        (text,) = self.texts(np.array([field]))
-        return repr(text if len(text) <= 30 else text[:30] + "…")
-
-    def error(self, name: str, line: int, problem: str) -> InputError:
-        """The error for this block's line `line`, numbered as in the file."""
+    def error(
+        self, name: str, line: int, problem: str, field: int = 0, **values: int
+    ) -> InputError:
+        """The error for this block's line `line`. `problem` may quote `field` and `before`."""
         number = self.data.count(b"\n", 0, self.offset) + line + 1
-        return InputError(f"{name}, line {number}: {problem}")
+        before, text = (
+            repr(text if len(text) <= 30 else text[:30] + "…")
+            for text in self.texts(np.array([field - 1, field]))
+        )
+        return InputError(
+            fill(problem, file=name, line=number, field=text, before=before, **values)
+        )
 
     def without_comments(self, *, prose: bool) -> tuple["Fields", dict[int, str]]:
         """These fields with each line that starts with `# ` left blank, and those lines' text.
@@ -95,7 +101,7 @@ def map_blocks(read: Callable[[Fields], R], data: bytes, start: int, *, tabbed: 
         spans.append((start, stop))
         start = stop
     results = []
-    for result in parallel_map(scan, spans, "Reading"):
+    for result in parallel_map(scan, spans, _("Reading")):
         if isinstance(result, InputError):
             raise result
         results.append(result)

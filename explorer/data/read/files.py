@@ -17,8 +17,9 @@ from explorer.data.read.delimited import HEAD_ROWS, Grid, split_text
 from explorer.data.read.text import Text, decode, read_bytes
 from explorer.data.table import Table
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.notes.reading import Reading
-from explorer.wording import file_name, quoted
+from explorer.wording import file_name, fill
 
 AUTOMATIC = ReadOptions()
 _PREVIEW_BYTES = 1 << 20
@@ -50,7 +51,7 @@ def read_pasted(text: str, options: ReadOptions = AUTOMATIC) -> Table:
     """Cells copied from a spreadsheet, or any delimited text."""
     check_size(len(text))
     data = text.lstrip("\ufeff").encode(errors="replace")
-    return replace(_Reader(options).text(data, "The pasted text"), name="Pasted cells")
+    return replace(_Reader(options).text(data, _("The pasted text")), name=_("Pasted cells"))
 
 
 @dataclass(frozen=True)
@@ -62,32 +63,37 @@ class _Reader:
     def __post_init__(self) -> None:
         separator = self.options.separator
         if separator is not None and not re.fullmatch(r'[^"\r\n\0]', separator):
-            raise InputError(
-                f"{quoted(separator)} cannot be the separator. "
-                "Give one character, such as a comma, semicolon or tab."
+            problem = _(
+                "{separator:quoted} cannot be the separator. Give one character, such as a comma, "
+                "semicolon or tab."
             )
+            raise InputError(fill(problem, separator=separator))
         if self.options.decimal not in (None, ".", ","):
-            raise InputError("The decimal mark is a point or a comma. Choose one of them.")
+            raise InputError(_("The decimal mark is a point or a comma. Choose one of them."))
         if self.options.format not in (None, *FORMATS):
-            raise InputError("The format is table, bayon or cluto. Choose one of them.")
+            raise InputError(_("The format is table, bayon or cluto. Choose one of them."))
 
     def file(self, path: Path) -> Table:
         name = file_name(path)
         try:
             if path.is_dir():
-                raise InputError(f"{name or path} is a folder. Open a file in it.")
+                problem = _("{file} is a folder. Open a file in it.")
+                raise InputError(fill(problem, file=name or path))
             if path.exists() and not path.is_file():
-                raise InputError(f"{path} is not an ordinary file. Save the data to a file first.")
+                problem = _("{file} is not an ordinary file. Save the data to a file first.")
+                raise InputError(fill(problem, file=path))
             check_size(path.stat().st_size)
             table = self._by_content(path, name)
         except FileNotFoundError as error:
-            raise InputError(f"There is no file {path}. Check its name and folder.") from error
+            problem = _("There is no file {file}. Check its name and folder.")
+            raise InputError(fill(problem, file=path)) from error
         except OSError as error:
             name = file_name(Path(error.filename or path))
-            raise InputError(
-                f"{name} could not be read: {error.strerror or error}. "
-                "Check that you may open it and that no other program has locked it."
-            ) from error
+            problem = _(
+                "{file} could not be read: {cause}. Check that you may open it and that no other "
+                "program has locked it."
+            )
+            raise InputError(fill(problem, file=name, cause=error.strerror or error)) from error
         return replace(table, path=path, asked=self.options)
 
     def _by_content(self, path: Path, name: str) -> Table:
@@ -96,7 +102,8 @@ class _Reader:
         workbook = start.startswith(_WORKBOOK_STARTS)
         parquet = start.startswith(b"PAR1") and start[4:] < b" " and start[4:] not in b"\t\r\n"
         if (workbook or parquet) and self.options.format not in (None, "table"):
-            raise InputError(f"{name} is not a text file, so its format can only be table.")
+            problem = _("{file} is not a text file, so its format can only be table.")
+            raise InputError(fill(problem, file=name))
         if workbook:
             return self._workbook(path, name)
         if parquet:
@@ -129,16 +136,18 @@ class _Reader:
         if len(sheet.names) > 1 and self.options.sheet is None:
             # An export of ours has sheets of its own.
             if old and old.asked.sheet not in (None, sheet.name) and "cluster" not in table.by_name:
-                raise InputError(
-                    f"{name} has no sheet {quoted(str(old.asked.sheet))}, which was the one "
-                    "clustered. Give the new rows' sheet that name, or save it alone."
+                problem = _(
+                    "{file} has no sheet {sheet:quoted}, which was the one clustered. Give the "
+                    "new rows' sheet that name, or save it alone."
                 )
-            notes = (str(Reading.SHEET(sheet=sheet.name, sheets=len(sheet.names))), *notes)
+                raise InputError(fill(problem, file=name, sheet=old.asked.sheet))
+            notes = (Reading.SHEET(sheet=sheet.name, sheets=len(sheet.names)), *notes)
         return replace(table, sheets=sheet.names, notes=(*notes, *table.notes))
 
     def text(self, text: bytes, name: str, path: Path | None = None) -> Table:
         if not re.search(rb"\S", text):
-            raise InputError(f"{name} is empty. Open a file that has rows of data.")
+            problem = _("{file} is empty. Open a file that has rows of data.")
+            raise InputError(fill(problem, file=name))
         guess = self._format(text, path)
         if guess.format == "bayon":
             table = read_bayon(as_bayon(text), name)
@@ -146,7 +155,7 @@ class _Reader:
             table = self._matrix(text, name, path)
         else:
             table = self._table(text, name)
-        notes = (str(guess.doubt), *table.notes) if guess.doubt else table.notes
+        notes = (guess.doubt, *table.notes) if guess.doubt else table.notes
         options = table.options.changed(format=guess.format)
         return replace(table, asked=self.options, options=options, notes=notes)
 
@@ -167,9 +176,8 @@ class _Reader:
 
     def _table(self, text: bytes, name: str) -> Table:
         if self.options.separator is None and _MARKUP.match(text):
-            raise InputError(
-                f"{name} holds JSON, XML or HTML, not a table. Save it as CSV or .xlsx."
-            )
+            problem = _("{file} holds JSON, XML or HTML, not a table. Save it as CSV or .xlsx.")
+            raise InputError(fill(problem, file=name))
         separator = self.options.separator or declared_separator(text) or find_separator(text)
         if self.clustered:
             separator = self.clustered.separator(text, separator)

@@ -9,12 +9,13 @@ from explorer.data.limits import check_shape
 from explorer.data.read.delimited import Grid
 from explorer.errors import InputError
 from explorer.isolated import ChildLost, Isolated
+from explorer.language import N_, _
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks
-from explorer.wording import file_name
+from explorer.wording import file_name, fill
 
 _BLOCK_CELLS = 1_000_000
-_READER = Isolated(__name__, "Reading")
+_READER = Isolated(__name__, N_("Reading"))
 
 
 def read_parquet(path: Path, rows: int | None) -> tuple[Grid, list[str]]:
@@ -24,19 +25,21 @@ def read_parquet(path: Path, rows: int | None) -> tuple[Grid, list[str]]:
         height, names = _READER.call("outline", path.resolve())
         check_shape(height, len(names))
         for block in blocks(min(height, rows or height), _BLOCK_CELLS // (len(names) + 1) + 1000):
-            checkpoint("Reading", 0.7 * block.start / height)
+            checkpoint(_("Reading"), 0.7 * block.start / height)
             parts.append(_READER.call("cells_of", path.resolve(), block))
     except (pl.exceptions.PolarsError, ValueError, OverflowError) as error:
         if isinstance(error, InputError) and not isinstance(error, ChildLost):
             raise
-        raise InputError(
-            f"{file_name(path)} is a damaged or incomplete Parquet file, or too large for this "
-            "computer's memory. Copy or export it again."
-        ) from error
+        problem = _(
+            "{file} is a damaged or incomplete Parquet file, or too large for this computer's "
+            "memory. Copy or export it again."
+        )
+        raise InputError(fill(problem, file=file_name(path))) from error
     finally:
         _READER.close()
     if not parts:
-        raise InputError(f"{file_name(path)} is empty. Open a file that has rows of data.")
+        problem = _("{file} is empty. Open a file that has rows of data.")
+        raise InputError(fill(problem, file=file_name(path)))
     cells = pl.concat(parts)
     names = ["" if name.startswith("__index_level_") else name for name in names]
     return Grid(cells, np.arange(1, cells.height + 1), loose=False), names

@@ -10,6 +10,7 @@ from explorer.compiling import kernel
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind, Table, Terms
 from explorer.monitor import checkpoint
+from explorer.notes.reading import Reading
 
 
 def stack_rows(parts: list[tuple[Ints, Ints, Floats]], width: int) -> Matrix:
@@ -73,8 +74,8 @@ def document_table(
     classes: Sequence[str] | None = None,
 ) -> Table:
     cells = {"id": pl.Series(ids).cast(pl.String)}
-    columns = [Column("id", Kind.TEXT, Role.NAME, "names the documents")]
+    columns = [Column("id", Kind.TEXT, Role.NAME, Reading.DOCUMENT_NAMES())]
     if classes is not None:
         cells["class"] = pl.Series(classes, dtype=pl.String)
-        columns.append(Column("class", Kind.CATEGORY, Role.CLASS, "holds the known classes"))
+        columns.append(Column("class", Kind.CATEGORY, Role.CLASS, Reading.KNOWN_CLASSES()))
     return Table(name, pl.DataFrame(cells), tuple(columns), terms)

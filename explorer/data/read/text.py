@@ -14,8 +14,11 @@ import chardet
 
 from explorer.data.limits import MAX_UNPACKED_BYTES, check_size
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import checkpoint
+from explorer.notes import Note
 from explorer.notes.reading import Reading
+from explorer.wording import file_name, fill
 
 UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be")
 ENCODINGS = (
@@ -35,14 +38,12 @@ class Text(NamedTuple):
     encoding: str  # that the file had
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         if self.encoding in ("utf-8", "utf-8-sig"):
             return ()
         sample = b" ".join(next(_words(self.utf8), [])[:20]) or self.utf8[:100]
         return (
-            str(
-                Reading.ENCODING(encoding=self.encoding, sample=sample.decode(errors="ignore")[:50])
-            ),
+            Reading.ENCODING(encoding=self.encoding, sample=sample.decode(errors="ignore")[:50]),
         )
 
 
@@ -56,28 +57,28 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
         # Its last four bytes state the unpacked size, or are anything if it was cut short.
         file.seek(max(0, path.stat().st_size - 4))
         if most is None and int.from_bytes(file.read(), "little") > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB, "
-                "or is damaged. Open a part of it, or copy it again."
+            problem = _(
+                "{file} unpacks to more than the limit of {limit:g} GB, or is damaged. Open a "
+                "part of it, or copy it again."
             )
+            raise InputError(fill(problem, file=file_name(path), limit=MAX_UNPACKED_BYTES / 1e9))
     try:
         with gzip.open(path) as packed:
             if most is not None:
                 return packed.read(most)
             # Measured before it is kept, so that a refusal costs no memory.
             while packed.read(_BLOCK):
-                checkpoint("Unpacking")
+                checkpoint(_("Unpacking"))
                 check_size(packed.tell(), unpacked=True)
             packed.rewind()
             content = io.BytesIO()
             while block := packed.read(_BLOCK):
-                checkpoint("Unpacking")
+                checkpoint(_("Unpacking"))
                 content.write(block)
             return content.getvalue()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(
-            f"{path.name} is a damaged or incomplete gzip file. Copy or download it again."
-        ) from error
+        problem = _("{file} is a damaged or incomplete gzip file. Copy or download it again.")
+        raise InputError(fill(problem, file=file_name(path))) from error
 
 
 def _words(data: bytes) -> Iterator[list[bytes]]:
@@ -108,7 +109,7 @@ def decode(
 
     Unless `whole`, the data may end inside a character.
     """
-    checkpoint("Reading", 0)
+    checkpoint(_("Reading"), 0)
     encoding = (
         encoding
         or chardet.detect(
@@ -120,29 +121,32 @@ def decode(
         or expected
     )
     if encoding is None:
-        raise InputError(
-            f"{name} is a binary file, not a table. Open a CSV, TSV, Excel or Parquet file; "
-            "if this is text, choose its encoding."
+        problem = _(
+            "{file} is a binary file, not a table. Open a CSV, TSV, Excel or Parquet file; if "
+            "this is text, choose its encoding."
         )
+        raise InputError(fill(problem, file=name))
     text = io.BytesIO()
     try:
         "".encode(encoding)  # Refuses codecs such as base64 too.
         decoder = codecs.getincrementaldecoder(encoding)()
         codec = codecs.lookup(encoding).name
         for start in range(0, len(data), _BLOCK):
-            checkpoint("Reading", 0.1 * start / len(data))
+            checkpoint(_("Reading"), 0.1 * start / len(data))
             end = start + _BLOCK
             block = decoder.decode(data[start:end], whole and end >= len(data))
             if codec != "utf-8":
                 text.write(block.encode())
     except LookupError as error:
-        raise InputError(
-            f"There is no encoding named {encoding}. Use one such as utf-8, cp932 or cp1252."
-        ) from error
+        problem = _(
+            "There is no encoding named {encoding}. Use one such as utf-8, cp932 or cp1252."
+        )
+        raise InputError(fill(problem, encoding=encoding)) from error
     except UnicodeError as error:
-        raise InputError(
-            f"{name} is not {encoding} text throughout. Choose its encoding, or save it as UTF-8."
-        ) from error
+        problem = _(
+            "{file} is not {encoding} text throughout. Choose its encoding, or save it as UTF-8."
+        )
+        raise InputError(fill(problem, file=name, encoding=encoding)) from error
     return Text(
         (data if codec == "utf-8" else text.getvalue()).removeprefix(codecs.BOM_UTF8), codec
     )

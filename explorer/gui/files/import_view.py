@@ -16,37 +16,45 @@ from explorer.gui.panels.rows import cell_fields
 from explorer.gui.tables import Listing
 from explorer.gui.widgets import Choice, column, describe, label, row
 from explorer.gui.worker import Workers
+from explorer.language import N_, _
+from explorer.wording import fill
 
 _CHOICES: dict[str, tuple[str, dict[str, str]]] = {
-    "format": ("Format", {"table": "Table", "bayon": "bayon", "cluto": "CLUTO"}),
-    "sheet": ("Sheet", {}),
+    "format": (N_("Format"), {"table": N_("Table"), "bayon": N_("bayon"), "cluto": N_("CLUTO")}),
+    "sheet": (N_("Sheet"), {}),
     "encoding": (
-        "Encoding",
+        N_("Encoding"),
         {
-            "utf-8": "UTF-8",
-            "cp932": "Shift_JIS (cp932)",
-            "utf-16": "UTF-16",
-            "cp1252": "Western (cp1252)",
-            "euc_jp": "EUC-JP",
-            "gb18030": "Chinese (GB18030)",
-            "cp950": "Chinese (Big5)",
-            "cp949": "Korean (cp949)",
-            "cp1250": "Central European (cp1250)",
-            "cp1251": "Cyrillic (cp1251)",
-            "koi8-r": "Cyrillic (KOI8-R)",
-            "cp1253": "Greek (cp1253)",
-            "cp1254": "Turkish (cp1254)",
-            "cp1255": "Hebrew (cp1255)",
-            "cp1256": "Arabic (cp1256)",
-            "cp1257": "Baltic (cp1257)",
-            "cp874": "Thai (cp874)",
+            "utf-8": N_("UTF-8"),
+            "cp932": N_("Shift_JIS (cp932)"),
+            "utf-16": N_("UTF-16"),
+            "cp1252": N_("Western (cp1252)"),
+            "euc_jp": N_("EUC-JP"),
+            "gb18030": N_("Chinese (GB18030)"),
+            "cp950": N_("Chinese (Big5)"),
+            "cp949": N_("Korean (cp949)"),
+            "cp1250": N_("Central European (cp1250)"),
+            "cp1251": N_("Cyrillic (cp1251)"),
+            "koi8-r": N_("Cyrillic (KOI8-R)"),
+            "cp1253": N_("Greek (cp1253)"),
+            "cp1254": N_("Turkish (cp1254)"),
+            "cp1255": N_("Hebrew (cp1255)"),
+            "cp1256": N_("Arabic (cp1256)"),
+            "cp1257": N_("Baltic (cp1257)"),
+            "cp874": N_("Thai (cp874)"),
         },
     ),
     "separator": (
-        "Separator",
-        {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar"},
+        N_("Separator"),
+        {
+            ",": N_("Comma"),
+            ";": N_("Semicolon"),
+            "\t": N_("Tab"),
+            " ": N_("Spaces"),
+            "|": N_("Bar"),
+        },
     ),
-    "decimal": ("Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}),
+    "decimal": (N_("Decimal mark"), {".": N_("Point (1.5)"), ",": N_("Comma (1,5)")}),
 }
 
 
@@ -62,21 +70,23 @@ class ImportView(QDialog):
         super().__init__(parent)
         self._workers, self._source, self.options = workers, source, options
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(f"Import options: {source.name}")
+        self.setWindowTitle(fill(_("Import options: {file}"), file=source.name))
         self.resize(900, 520)
         self.choices = {
-            name: Choice(title, [(None, "Automatic"), *texts.items()], partial(self._set, name))
-            for name, (title, texts) in _CHOICES.items()
+            name: Choice(
+                _(title), [(None, _("Automatic")), *_texts(name).items()], partial(self._set, name)
+            )
+            for name, (title, _options) in _CHOICES.items()
         }
         self.header = QSpinBox(minimum=-1, maximum=9999)
-        self.header.setSpecialValueText("Automatic")
+        self.header.setSpecialValueText(_("Automatic"))
         self.header.setValue(-1 if options.header_row is None else options.header_row)
-        describe(self.header, "Header line", "The line with the columns' names; 0 for none.")
+        describe(self.header, _("Header line"), _("The line with the columns' names; 0 for none."))
         self.header.valueChanged.connect(lambda n: self._set("header_row", None if n < 0 else n))
         for name, choice in self.choices.items():
             choice.show_value(getattr(options, name))
         controls = [*self.choices.values(), self.header]
-        self.preview = Listing("Preview")
+        self.preview = Listing(_("Preview"))
         self.verdict = label(wrap=True)
         kinds = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(kinds.Open | kinds.Cancel)
@@ -98,14 +108,14 @@ class ImportView(QDialog):
 
     def _show(self, table: Table) -> None:
         for name, choice in self.choices.items():
-            texts = _CHOICES[name][1] or {sheet: sheet for sheet in table.sheets}
+            texts = _texts(name) or {sheet: sheet for sheet in table.sheets}
             used, asked = getattr(table.options, name), getattr(self.options, name)
-            found = f"Auto: {texts.get(used, used)}" if used and not asked else "Automatic"
+            found = _automatic(texts.get(used, used)) if used and not asked else _("Automatic")
             choice.offer([(None, found), *texts.items()])
             choice.show_value(asked)
             choice.setEnabled(bool(used or asked))
         line = table.options.header_row
-        self.header.setSpecialValueText(f"Auto: {line or 'none'}")
+        self.header.setSpecialValueText(_automatic(line) if line else _("Auto: none"))
         fields = cell_fields(table, int)
         # Numbers are shown as they were understood, which is what the decimal mark changes.
         for index, found_column in enumerate(table.columns):
@@ -113,7 +123,7 @@ class ImportView(QDialog):
                 fields[index] = replace(fields[index], text=partial(_understood, numbers))
         self.preview.show_rows(fields, table.row_count)
         self.verdict.setText(
-            " ".join(["The first rows, as they are understood.", *table.notes[:4]])
+            " ".join([_("The first rows, as they are understood."), *map(str, table.notes[:4])])
         )
 
     def _refuse(self, error: BaseException) -> None:
@@ -121,5 +131,13 @@ class ImportView(QDialog):
         self.verdict.setText(explain(error))
 
 
+def _texts(option: str) -> dict[str, str]:
+    return {value: _(text) for value, text in _CHOICES[option][1].items()}
+
+
+def _automatic(found: object) -> str:
+    return fill(_("Auto: {found}"), found=found)
+
+
 def _understood(numbers: Any, line: int) -> str:
-    return f"{numbers[line]:.15g}".replace("nan", "missing")
+    return f"{numbers[line]:.15g}".replace("nan", _("missing"))
