@@ -33,3 +33,7 @@ def check_size(size: int, *, unpacked: bool = False) -> None:
 def _refuse(cause: str, limit: float) -> None:
     advice = _("{cause} Save a part of it and open that.")
     raise InputError(fill(advice, cause=fill(cause, limit=limit)))
+
+
+def empty_file(name: str) -> InputError:
+    return InputError(fill(_("{file} is empty. Open a file that has rows of data."), file=name))

@@ -7,7 +7,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from explorer.data.read.records import records
-from explorer.monitor import checkpoint
 from explorer.notes import Note
 from explorer.notes.reading import Reading
 
@@ -73,7 +72,7 @@ def _start(text: bytes) -> str:
 
 
 def _separator(start: str) -> str:
-    """What parts a bayon file's fields: tabs, unless a spreadsheet has changed them."""
+    """What parts a bayon file's fields. Saved as CSV, it would be clustered as a ragged table."""
     marks = "\t" if "\t" in start else ",; "
     return max(marks, key=lambda mark: len(re.findall(f"{mark}[0-9]", start)))
 
@@ -95,7 +94,6 @@ def as_bayon(text: bytes) -> str:
 
 def _tabbed(text: bytes, separator: str) -> Iterator[str]:
     for record in records(text, separator):
-        checkpoint()
         line = "\t".join(record.cells).replace("\n", " ")
         yield (line.replace("\t", " ") if line.startswith("#\t") else line) + "\n" * record.lines
 

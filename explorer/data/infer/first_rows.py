@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from explorer.data.infer.spelling import EXCUSE, UNIT, Shape, fold, shape_of
-from explorer.data.read.delimited import Grid
+from explorer.data.read.delimited import CellGrid
 
 _VALUES = (Shape.NUMBER, Shape.AMOUNT, Shape.DATE)
 _JUDGED_COLUMNS = 100
@@ -20,26 +20,28 @@ def _form(cell: str) -> str:
     return re.sub("[0-9]+", "0", fold(cell))
 
 
-class Head:
+class FirstRows:
     """The first rows of a grid, and which of their columns hold numbers or dates."""
 
-    def __init__(self, grid: Grid, count: int) -> None:
+    def __init__(self, grid: CellGrid, count: int) -> None:
         self._cells = grid.cells.head(count)
         self.rows = self._cells[:, :_JUDGED_COLUMNS].rows()
         self.filled = [sum(map(bool, map(str.strip, filter(None, row)))) for row in self.rows]
         # However long a preamble is, it says nothing of the table's width.
         wide = [index for index, filled in enumerate(self.filled) if filled > 1]
         counts = Counter(self.filled[wide[0] :] if len(wide) > 2 else self.filled)
-        self.usual = max(counts, key=lambda filled: (filled * counts[filled], filled))
-        self.full = [index for index, filled in enumerate(self.filled) if 2 * filled > self.usual]
+        self.usual_width = max(counts, key=lambda filled: (filled * counts[filled], filled))
+        self.full = [
+            index for index, filled in enumerate(self.filled) if 2 * filled > self.usual_width
+        ]
         self._shapes: dict[int, list[Shape]] = {}
         later = self.full[len(self.full) // 2 :]
         self.sample = later[:: max(1, len(later) // 12)]
-        self.valued: dict[int, Shape] = {}
+        self.value_columns: dict[int, Shape] = {}
         for column, shapes in enumerate(zip(*map(self.shapes, self.sample), strict=True)):
             commonest = max(_VALUES, key=shapes.count)
             if 0 < sum(map(shapes.count, _VALUES)) >= shapes.count(Shape.WORD):
-                self.valued[column] = commonest
+                self.value_columns[column] = commonest
 
     def shapes(self, row: int) -> list[Shape]:
         if row not in self._shapes:
@@ -56,7 +58,7 @@ class Head:
         """How many of the columns of values hold a value in this row, and how many a word."""
         shapes = self.shapes(row)
         values = words = 0
-        for column, usual in self.valued.items():
+        for column, usual in self.value_columns.items():
             shape = shapes[column]
             if shape is usual or (shape is Shape.NUMBER and usual is Shape.AMOUNT):
                 values += 1
@@ -65,7 +67,7 @@ class Head:
         return values, words
 
     def integers(self, row: int) -> list[int]:
-        cells = (fold(self.rows[row][column] or "") for column in self.valued)
+        cells = (fold(self.rows[row][column] or "") for column in self.value_columns)
         return [int(cell) for cell in cells if re.fullmatch("[0-9]{1,9}", cell)]
 
     def has_years(self, row: int) -> bool:
@@ -86,14 +88,14 @@ class Head:
             return False
         below = [n for other in self.sample if other != row for n in self.integers(other)]
         if sum(1800 <= number <= 2200 for number in below) * 3 <= len(below):
-            return len(years) > 1 or len(self.valued) == 1 or self.tally(row)[1] > 0
+            return len(years) > 1 or len(self.value_columns) == 1 or self.tally(row)[1] > 0
         return len(years) > 2 and steps in ({1}, {-1}, {5})
 
     def has_series(self, row: int) -> bool:
         """Whether the row counts upward, as months, wavelengths and pandas' names do."""
 
         def steps(row: int) -> list[float]:
-            cells = (self.rows[row][column] or "" for column in self.valued)
+            cells = (self.rows[row][column] or "" for column in self.value_columns)
             numbers = [float(cell) for cell in cells if re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell)]
             return [b - a for a, b in pairwise(numbers)]
 
@@ -123,14 +125,16 @@ class Head:
 
     def is_names(self, row: int) -> bool:
         values, words = self.tally(row)
-        wide = self.filled[row] >= min(2, self.usual - 1) and 2 * words >= len(self.valued)
+        wide = self.filled[row] >= min(2, self.usual_width - 1) and 2 * words >= len(
+            self.value_columns
+        )
         return wide and words > values
 
     def is_record(self, row: int) -> bool:
         """Whether a row with words for its values is data all the same, and no line of names."""
         values, words = self.tally(row)
         cells = [fold(cell or "") for cell in self.rows[row]]
-        excuses = sum(bool(re.match(EXCUSE, cells[column])) for column in self.valued)
+        excuses = sum(bool(re.match(EXCUSE, cells[column])) for column in self.value_columns)
         if (values and not self.has_years(row)) or 2 * excuses >= words > 0:
             return True
         # S0 above S1 and S2, or a word that rows of data have too.
@@ -151,8 +155,10 @@ class Head:
         if 2 * len(units) <= self.filled[row]:
             return False
         if all(shape_of(cell) is Shape.MISSING for cell in units):  # A rule, or a row of no values.
-            return len(units) == self.filled[row] and (bool(self.valued) or "---" in units[0])
-        return not self.is_record(row) if self.valued else "---" in units[0]
+            return len(units) == self.filled[row] and (
+                bool(self.value_columns) or "---" in units[0]
+            )
+        return not self.is_record(row) if self.value_columns else "---" in units[0]
 
     def distinct_share(self, row: int) -> float:
-        return len({cell for cell in self.rows[row] if cell and cell.strip()}) / self.usual
+        return len({cell for cell in self.rows[row] if cell and cell.strip()}) / self.usual_width

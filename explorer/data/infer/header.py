@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from explorer.data.infer.first_rows import Head
+from explorer.data.infer.first_rows import FirstRows
 from explorer.data.infer.spelling import Shape, shape_of
-from explorer.data.read.delimited import HEAD_ROWS, Grid
+from explorer.data.read.delimited import HEAD_ROWS, CellGrid
 from explorer.errors import InputError
 from explorer.language import _
 from explorer.notes import Note
@@ -24,19 +24,19 @@ class Header:
     width: int = 0  # of the rows, where there are no names to tell it
 
 
-def find_header(grid: Grid, line: int | None) -> Header:
+def find_header(grid: CellGrid, line: int | None) -> Header:
     """`line` is the user's choice: a line number, 0 for no header, or None to work it out."""
     chosen = int(grid.lines.searchsorted(line)) if line else 0
     if line is not None and (line < 0 or chosen >= len(grid.lines)):
         problem = _("There is no line {line} to take names from. Choose another header row.")
         raise InputError(fill(problem, line=line))
-    head = Head(grid, HEAD_ROWS + chosen)
+    head = FirstRows(grid, HEAD_ROWS + chosen)
     if not head.full:
         return Header(None, 0)
     note = None
     if line is not None:
         row = chosen if line else None
-    elif head.valued:
+    elif head.value_columns:
         row = _names_above_values(head)
         if (numbered := _numbers_as_names(head, row)) is not None:
             row = numbered
@@ -48,7 +48,7 @@ def find_header(grid: Grid, line: int | None) -> Header:
         start = next(
             index
             for index in range(len(head.rows))
-            if head.tally(index)[0] or (index in head.full and (line == 0 or not head.valued))
+            if head.tally(index)[0] or (index in head.full and (line == 0 or not head.value_columns))
             or index == head.full[-1]
         )  # fmt: skip
         widths = sorted(len(head.texts(index)) for index in head.sample)
@@ -62,7 +62,7 @@ def find_header(grid: Grid, line: int | None) -> Header:
     return Header(row, start, _names(head, row, start, grid, check=line is None), note)
 
 
-def _names_above_values(head: Head) -> int | None:
+def _names_above_values(head: FirstRows) -> int | None:
     """The last row of words before the rows of values begin."""
     found: int | None = None
     data_rows = 0
@@ -70,52 +70,52 @@ def _names_above_values(head: Head) -> int | None:
         if not filled:
             continue
         # "Year,2024" above a table of two columns looks like data, but a gap follows it.
-        restart = head.usual == 2 and not head.filled[row - 1] and 2 * row < len(head.rows)
+        restart = head.usual_width == 2 and not head.filled[row - 1] and 2 * row < len(head.rows)
         if head.is_names(row) and (not data_rows or restart):
             if found is None or _replaces(head, found, row):
                 found, data_rows = row, 0
-        elif head.tally(row)[0] and filled >= 0.75 * head.usual and not head.has_years(row):
+        elif head.tally(row)[0] and filled >= 0.75 * head.usual_width and not head.has_years(row):
             data_rows += 1
-            if data_rows > (10 if head.usual == 2 else 0):
+            if data_rows > (10 if head.usual_width == 2 else 0):
                 break
     return found
 
 
-def _replaces(head: Head, upper: int, lower: int) -> bool:
+def _replaces(head: FirstRows, upper: int, lower: int) -> bool:
     """Whether `lower` has a better claim than `upper` to be the row of names."""
     if head.rows[upper] == head.rows[lower] or (head.rows[lower][0] or "").startswith("# "):
         return False
-    if head.filled[upper] >= head.usual - 1 and head.is_record(lower):
+    if head.filled[upper] >= head.usual_width - 1 and head.is_record(lower):
         return False
     if all(head.is_units(row) for row in range(upper + 1, lower + 1)):
         return False
     if lower > upper + 1:
-        return head.filled[lower] >= min(head.filled[upper], 0.75 * head.usual)
-    if head.filled[upper] < head.usual - 1 or head.filled[upper] < head.filled[lower]:
+        return head.filled[lower] >= min(head.filled[upper], 0.75 * head.usual_width)
+    if head.filled[upper] < head.usual_width - 1 or head.filled[upper] < head.filled[lower]:
         return True
     # Subheadings under merged cells.
     above, below = (
-        {head.rows[row][column] or "" for column in head.valued} for row in (upper, lower)
+        {head.rows[row][column] or "" for column in head.value_columns} for row in (upper, lower)
     )
-    if len(above - {""}) < len(head.valued) and len(below - {""}) > 1:
+    if len(above - {""}) < len(head.value_columns) and len(below - {""}) > 1:
         return True
     # One word in the first row of data is no second header.
-    if head.tally(lower)[1] < 2 and head.usual > 1:
+    if head.tally(lower)[1] < 2 and head.usual_width > 1:
         return False
-    if head.usual == 1:
+    if head.usual_width == 1:
         return True
     return head.distinct_share(lower) >= 0.8 * min(1, head.distinct_share(upper))
 
 
-def _is_subheading(head: Head, names: int, row: int) -> bool:
+def _is_subheading(head: FirstRows, names: int, row: int) -> bool:
     """Words under the names that say less than they do, such as units that we do not know."""
     if row >= len(head.rows) - 1 or head.rows[row] == head.rows[names]:
         return False
-    sparse = head.is_names(row) and head.tally(row)[1] > 1 and head.filled[row] < head.usual
+    sparse = head.is_names(row) and head.tally(row)[1] > 1 and head.filled[row] < head.usual_width
     return sparse and not head.is_record(row)
 
 
-def _numbers_as_names(head: Head, words_row: int | None) -> int | None:
+def _numbers_as_names(head: FirstRows, words_row: int | None) -> int | None:
     """The first row of values, if it is really the names: years, say."""
     after = -1 if words_row is None else words_row
     row = next((row for row in head.full if row > after and head.tally(row)[0]), None)
@@ -123,11 +123,11 @@ def _numbers_as_names(head: Head, words_row: int | None) -> int | None:
         return None
     if words_row is not None and head.distinct_share(words_row) >= 0.75:
         return None
-    gappy = words_row is None or head.filled[words_row] < 0.75 * head.usual
+    gappy = words_row is None or head.filled[words_row] < 0.75 * head.usual_width
     return row if head.has_years(row) or (gappy and head.has_series(row)) else None
 
 
-def _names_above_text(head: Head) -> int | None:
+def _names_above_text(head: FirstRows) -> int | None:
     row = head.full[0]
     for column, cell in enumerate(head.rows[row]):
         text = (cell or "").strip()
@@ -144,7 +144,7 @@ def _names_above_text(head: Head) -> int | None:
     return row
 
 
-def _names(head: Head, row: int, start: int, grid: Grid, *, check: bool) -> list[str]:
+def _names(head: FirstRows, row: int, start: int, grid: CellGrid, *, check: bool) -> list[str]:
     names = head.texts(row)
     if names and names[0].startswith("# "):  # NumPy's savetxt
         names[0] = names[0][2:]

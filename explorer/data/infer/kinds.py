@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from explorer.arrays import Floats
-from explorer.data.infer.numbers import NumberColumn
-from explorer.data.infer.roles import with_default_roles
+from explorer.data.infer.default_roles import with_default_roles
+from explorer.data.infer.numbers import NumberColumn, is_whole
 from explorer.data.infer.spelling import MISSING, Shape, fold_all, shape_of
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind
@@ -46,7 +45,7 @@ def describe_columns(
     """`labelled` is False for a column that the header leaves without a name."""
     numbers = [reading for reading in readings if reading and not reading.problem]
     codes = _code_columns(
-        [each.cells for each in numbers if each.may_be_code and _is_whole(each.values)]
+        [each.cells for each in numbers if each.may_be_code and is_whole(each.values)]
     )
     columns: list[Column] = []
     for texts, reading in zip(cells.get_columns(), readings, strict=True):
@@ -62,10 +61,6 @@ def describe_columns(
             column = Column(texts.name, Kind.NUMBER, Role.FEATURE, None, missing, reading.values)
         columns.append(column)
     return with_default_roles(cells, columns, labelled)
-
-
-def _is_whole(values: Floats) -> bool:
-    return not any(np.any(np.abs(part - np.rint(part)) > 0) for part in (values[:50], values))
 
 
 def _code_columns(columns: Sequence[pl.Series]) -> dict[str, Note]:

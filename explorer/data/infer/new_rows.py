@@ -19,7 +19,7 @@ from explorer.data.infer.decimal_mark import Numbers, read_numbers
 from explorer.data.infer.header import Header, find_header
 from explorer.data.infer.numbers import NumberColumn
 from explorer.data.infer.spelling import name_key
-from explorer.data.read.delimited import HEAD_ROWS, Grid
+from explorer.data.read.delimited import HEAD_ROWS, CellGrid
 from explorer.data.read.records import records
 from explorer.data.table import Column, Table
 from explorer.monitor import checkpoint
@@ -74,7 +74,7 @@ class Clustered:
         own = self.table.options.separator or guess
         return own if own == guess else max((own, guess), key=merit)
 
-    def header(self, grid: Grid) -> Header:
+    def header(self, grid: CellGrid) -> Header:
         """The header that has most of its names."""
         counts = [self.count_names(row) for row in grid.cells.head(HEAD_ROWS).iter_rows()]
         asked = self.table.asked.header_row

@@ -93,6 +93,10 @@ def is_fill_value(values: Floats, column: Floats) -> Bools:
     return np.zeros(len(values), bool)
 
 
+def is_whole(values: Floats) -> bool:
+    return not any(np.any(np.abs(part - np.rint(part)) > 0) for part in (values[:50], values))
+
+
 def fits_mark(digits: pl.Series, mark: str) -> Bools:
     return digits.str.contains(_COMMA if mark == "," else _POINT).to_numpy()
 

@@ -1,4 +1,7 @@
-"""Which character separates the cells."""
+"""Which character separates the cells.
+
+CleverCSV splits one column of prose or of decimal commas, and a count of even rows does so too.
+"""
 
 import re
 from collections import Counter

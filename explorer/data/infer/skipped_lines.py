@@ -8,7 +8,7 @@ import numpy as np
 from explorer.arrays import Bools, Ints
 from explorer.data.infer.header import Header
 from explorer.data.infer.numbers import NumberColumn
-from explorer.data.read.delimited import Grid
+from explorer.data.read.delimited import CellGrid
 from explorer.data.table import Column, Kind, SkippedLine
 from explorer.monitor import checkpoint
 from explorer.notes import Note
@@ -31,7 +31,7 @@ def stray_notes(
 
 
 def skipped_lines(
-    grid: Grid, header: Header, reasons: dict[int, Note], blank: Bools
+    grid: CellGrid, header: Header, reasons: dict[int, Note], blank: Bools
 ) -> tuple[SkippedLine, ...]:
     above = Reading.ABOVE_HEADER() if header.row is not None else Reading.ABOVE_DATA()
     reasons = reasons | {

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.data.infer.file_format import title_lines
 from explorer.data.infer.skipped_lines import skipped_notes
+from explorer.data.read.fields import Fields, Vocabulary, hash_fields, map_blocks
+from explorer.data.read.term_counts import compact, document_table, stack_rows
 from explorer.data.table import SkippedLine, Table, Terms
 from explorer.data.write.atomic import atomic_write
 from explorer.errors import InputError
@@ -19,9 +21,6 @@ from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.notes.reading import Reading
 from explorer.wording import fill
-
-if TYPE_CHECKING:
-    from explorer.data.read.fields import Fields
 
 CENTROID_TERMS = 50
 _BREAKS = str.maketrans("\t\r\n", "   ")
@@ -41,10 +40,6 @@ class _Block(NamedTuple):
 
 def read_bayon(text: str, name: str) -> Table:
     """Read lines of `id key value key value …`. A line with an id alone is an empty row."""
-    # Imported here so that looking at an ordinary table does not load Numba.
-    from explorer.data.read.fields import Vocabulary, map_blocks
-    from explorer.data.read.term_counts import document_table, stack_rows
-
     text = text if "\n" in text else text.replace("\r", "\n")
     data, titles = text.encode(), title_lines(text)
     skipped = [
@@ -89,10 +84,7 @@ def _unquoted(field: str) -> str:
     return field
 
 
-def _read_block(name: str, spaced_ids: bool, fields: "Fields") -> _Block:
-    from explorer.data.read.fields import hash_fields
-    from explorer.data.read.term_counts import compact
-
+def _read_block(name: str, spaced_ids: bool, fields: Fields) -> _Block:
     fields, comments = fields.without_comments(prose=not spaced_ids)
     sizes = np.diff(fields.bounds)
     heads = fields.bounds[:-1][sizes > 0]
@@ -114,7 +106,7 @@ def _read_block(name: str, spaced_ids: bool, fields: "Fields") -> _Block:
     return _Block(ids, counts, hashes, fields.offset, starts, stops, values, len(sizes), comments)
 
 
-def _first_fault(name: str, fields: "Fields") -> InputError:
+def _first_fault(name: str, fields: Fields) -> InputError:
     for line, (first, end) in enumerate(zip(fields.bounds, fields.bounds[1:], strict=False)):
         for field in range(first, end):
             if fields.starts[field] == fields.stops[field]:

@@ -24,7 +24,7 @@ _BATCH_CELLS = 50_000
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """Every row of a file or sheet, titles and blank rows included."""
 
     cells: pl.DataFrame  # strings; null past the end of a short line
@@ -34,8 +34,8 @@ class Grid:
     loose: bool = True  # whether rows may be other than data; not so in Parquet
 
 
-def split_text(text: bytes, separator: str) -> Grid:
-    head = list(islice(_first_records(text, separator), HEAD_ROWS))
+def split_text(text: bytes, separator: str) -> CellGrid:
+    head = list(islice(records(text, separator), HEAD_ROWS))
     widths = Counter(len(record.cells) for record in head)
     usual = max(widths, key=lambda width: width * widths[width])
     width = max(1, *(width for width in widths if width <= 2 * usual + 10))
@@ -73,13 +73,7 @@ def split_text(text: bytes, separator: str) -> Grid:
     cells = pl.concat(frames, how="diagonal", rechunk=False)
     surplus = cells.drop_in_place("surplus") if "surplus" in cells.columns else None
     lines = np.concatenate(spans)
-    return Grid(cells, np.cumsum(lines) - lines + 1, separator, surplus)
-
-
-def _first_records(text: bytes, separator: str) -> Iterator[Record]:
-    for record in records(text, separator):
-        checkpoint()
-        yield record
+    return CellGrid(cells, np.cumsum(lines) - lines + 1, separator, surplus)
 
 
 def _stretch_end(text: bytes, start: int) -> int:

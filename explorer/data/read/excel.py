@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from explorer.data.limits import MAX_CELLS, check_size
-from explorer.data.read.delimited import Grid
+from explorer.data.read.delimited import CellGrid
 from explorer.errors import InputError
 from explorer.isolated import Isolated
 from explorer.language import N_, _
@@ -57,11 +57,11 @@ class _Layout:
 class Sheet:
     name: str
     names: tuple[str, ...]  # of all the workbook's sheets
-    grid: Grid
+    grid: CellGrid
     first_column: int  # the reader leaves out an empty margin
     layout: _Layout
 
-    def below(self, start: int) -> tuple[Grid, tuple[Note, ...]]:
+    def below(self, start: int) -> tuple[CellGrid, tuple[Note, ...]]:
         """The grid with merged cells filled down from row `start` on, and notes on those rows."""
         columns = self.grid.cells.get_columns()
         # A record that is merged across all its columns is one row.
@@ -136,7 +136,7 @@ def read_here(path: Path, sheet: str | None, rows: int | None, preferred: str | 
     if cells.is_empty():
         problem = _("{file} is empty on this sheet. Choose one that has rows of data.")
         raise InputError(fill(problem, file=file_name(path)))
-    grid = Grid(cells, np.arange(1, cells.height + 1))
+    grid = CellGrid(cells, np.arange(1, cells.height + 1))
     return Sheet(name, names, grid, margin, layouts.get(name, _Layout()))
 
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 
+from explorer.data.infer.assemble import assemble
 from explorer.data.infer.file_format import Guess, as_bayon, guess_format, has_pairs
 from explorer.data.infer.header import Header, find_header
 from explorer.data.infer.new_rows import Clustered
 from explorer.data.infer.separator import declared_separator, find_separator
-from explorer.data.infer.table import assemble
-from explorer.data.limits import check_size
+from explorer.data.limits import check_size, empty_file
 from explorer.data.options import FORMATS, ReadOptions
-from explorer.data.read.bayon import read_bayon
-from explorer.data.read.delimited import HEAD_ROWS, Grid, split_text
+from explorer.data.read.delimited import HEAD_ROWS, CellGrid, split_text
 from explorer.data.read.text import Text, decode, read_bytes
 from explorer.data.table import Table
 from explorer.errors import InputError
@@ -146,10 +145,11 @@ class _Reader:
 
     def text(self, text: bytes, name: str, path: Path | None = None) -> Table:
         if not re.search(rb"\S", text):
-            problem = _("{file} is empty. Open a file that has rows of data.")
-            raise InputError(fill(problem, file=name))
+            raise empty_file(name)
         guess = self._format(text, path)
         if guess.format == "bayon":
+            from explorer.data.read.bayon import read_bayon  # It loads Numba.
+
             table = read_bayon(as_bayon(text), name)
         elif guess.format == "cluto":
             table = self._matrix(text, name, path)
@@ -185,7 +185,7 @@ class _Reader:
         header, preview = self._header(grid), self.rows is not None
         return assemble(grid, header, name, self.options, self.clustered, guess=preview)
 
-    def _header(self, grid: Grid) -> Header:
+    def _header(self, grid: CellGrid) -> Header:
         if self.clustered:
             return self.clustered.header(grid)
         return find_header(grid, self.options.header_row)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from explorer.data.limits import check_shape
-from explorer.data.read.delimited import Grid
+from explorer.data.limits import check_shape, empty_file
+from explorer.data.read.delimited import CellGrid
 from explorer.errors import InputError
 from explorer.isolated import ChildLost, Isolated
 from explorer.language import N_, _
@@ -18,7 +18,7 @@ _BLOCK_CELLS = 1_000_000
 _READER = Isolated(__name__, N_("Reading"))
 
 
-def read_parquet(path: Path, rows: int | None) -> tuple[Grid, list[str]]:
+def read_parquet(path: Path, rows: int | None) -> tuple[CellGrid, list[str]]:
     """The cells and the column names."""
     parts = []
     try:
@@ -38,11 +38,10 @@ def read_parquet(path: Path, rows: int | None) -> tuple[Grid, list[str]]:
     finally:
         _READER.close()
     if not parts:
-        problem = _("{file} is empty. Open a file that has rows of data.")
-        raise InputError(fill(problem, file=file_name(path)))
+        raise empty_file(file_name(path))
     cells = pl.concat(parts)
     names = ["" if name.startswith("__index_level_") else name for name in names]
-    return Grid(cells, np.arange(1, cells.height + 1), loose=False), names
+    return CellGrid(cells, np.arange(1, cells.height + 1), loose=False), names
 
 
 # What follows runs in the child. A panic in Polars ends it, as an abort does.

@@ -1,12 +1,12 @@
 """The rows of delimited text. This defines the format, and forgives stray quotes."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from explorer.data.infer.spelling import Shape, shape_of
 from explorer.data.limits import MAX_COLUMNS, check_shape
+from explorer.monitor import checkpoint
 
 _LINE = re.compile(rb"([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")
 _LINE_END = re.compile(rb"\r{0,2}\n|\r")
@@ -21,18 +21,13 @@ class Record:
 
 def records(text: bytes, separator: str, start: int = 0) -> Iterator[Record]:
     """The rows from byte `start` on. A quote that does not enclose a whole cell is just text."""
-    field, regular = _field_pattern(separator), re.compile(_regular_pattern(separator))
+    field = _field_pattern(separator)
     while start < len(text):
+        checkpoint()
         line = _LINE.match(text, start)
         assert line is not None
         if b'"' not in line[1]:
             record = Record(_split_plain(line[1], separator), 1, line.end())
-        elif (
-            separator != " "
-            and len(line[1]) < 100_000
-            and regular.fullmatch(row := line[1].decode())
-        ):
-            record = Record(next(csv.reader([row], delimiter=separator)), 1, line.end())
         else:
             record = _quoted_record(text, start, field)
             if record.lines > 1 and _swallows_rows(text[start : record.end], separator):
@@ -83,10 +78,3 @@ def _swallows_rows(span: bytes, separator: str) -> bool:
     if len(first) < 2 or any(len(cells) != len(first) for cells in rest):
         return False
     return all(Shape.NUMBER in map(shape_of, cells) for cells in (first, *rest))
-
-
-def _regular_pattern(separator: str) -> str:
-    """Rows whose quotes all enclose whole cells."""
-    mark = f"\\U{ord(separator):08x}"
-    cell = rf'(?:"[^"]*(?:""[^"]*)*"|[^"\r\n{mark}]*)'
-    return rf"{cell}(?:(?:{mark}|\r?\n){cell})*"

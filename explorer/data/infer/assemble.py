@@ -16,8 +16,9 @@ from explorer.data.infer.non_data_rows import find_notes, repeated_headers
 from explorer.data.infer.numbers import NumberColumn
 from explorer.data.infer.skipped_lines import skipped_lines, skipped_notes, stray_notes
 from explorer.data.infer.totals import find_totals
+from explorer.data.limits import empty_file
 from explorer.data.options import ReadOptions, Role
-from explorer.data.read.delimited import Grid
+from explorer.data.read.delimited import CellGrid
 from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
 from explorer.language import _
@@ -60,7 +61,7 @@ class _Body:
 
 
 def assemble(
-    grid: Grid,
+    grid: CellGrid,
     header: Header,
     name: str,
     options: ReadOptions,
@@ -71,8 +72,7 @@ def assemble(
     """With `guess`, a decimal mark that cannot be told gets a note and not an error."""
     blank = _blank_rows(grid)
     if blank.all():
-        problem = _("{file} is empty. Open a file that has rows of data.")
-        raise InputError(fill(problem, file=name))
+        raise empty_file(name)
     body, names = _body_of(grid, header, blank, clustered.table.cells.width if clustered else 0)
     if not len(body.rows):
         problem = _("{file} has column names but no rows. Open a file that has rows of data.")
@@ -89,13 +89,15 @@ def assemble(
 
     # Each removal changes what the columns hold, so they are read again.
     numbers = read()
-    for find_asides in (partial(_notes, blank=blank), _totals) if grid.loose else ():
-        asides = find_asides(body, numbers.readings)
-        if asides and clustered:
-            for row in compress(list(asides), clustered.had_rows(body.cells[list(asides)], names)):
-                del asides[row]
-        if 0 < len(asides) < len(body.rows):
-            body.set_aside(asides)
+    for find_non_data in (partial(_notes, blank=blank), _totals) if grid.loose else ():
+        non_data = find_non_data(body, numbers.readings)
+        if non_data and clustered:
+            for row in compress(
+                list(non_data), clustered.had_rows(body.cells[list(non_data)], names)
+            ):
+                del non_data[row]
+        if 0 < len(non_data) < len(body.rows):
+            body.set_aside(non_data)
             numbers = read()
     readings = numbers.readings
 
@@ -139,7 +141,7 @@ def assemble(
     )
 
 
-def _blank_rows(grid: Grid) -> Bools:
+def _blank_rows(grid: CellGrid) -> Bools:
     rows = np.arange(grid.cells.height)
     for index in range(grid.cells.width):
         checkpoint()
@@ -164,7 +166,7 @@ def _is_blank(cells: pl.Series) -> Bools:
 
 
 def _body_of(
-    grid: Grid, header: Header, blank: Bools, expected_width: int
+    grid: CellGrid, header: Header, blank: Bools, expected_width: int
 ) -> tuple[_Body, list[str]]:
     cells = grid.cells.slice(header.start).fill_null("")
     extras = [] if grid.surplus is None else [grid.surplus.slice(header.start).fill_null("")]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Floats
+from explorer.data.infer.numbers import is_whole
 from explorer.data.infer.spelling import fold
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind
@@ -131,7 +132,7 @@ def _why_no_measurement(numbers: Floats, name: str, first: bool, labelled: bool)
     if not len(values):
         return Reading.EMPTY()
     low, high = values.min(), values.max()
-    whole = all(np.array_equal(part, np.rint(part)) for part in (values[:50], values))
+    whole = is_whole(values)
     for pattern, (least, most) in _DATE_PARTS.items():
         if least <= low and high <= most and (whole or least > 1e4) and re.search(pattern, name):
             return Reading.DATE_PART()
