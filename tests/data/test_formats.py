@@ -185,3 +185,8 @@ def test_an_error_is_an_empty_cell(tmp_path, error):
     book = book_of([["x", "y"], [1, 7], [5, error], [2, 4]])
     book.active["B3"].data_type = "e"
     assert saved(book, tmp_path).cells["y"].to_list() == ["7", "", "4"]
+
+
+def test_commas_that_look_like_thousands_beside_decimal_commas_get_a_note():
+    table = read_pasted("a;b\n1,150;0,5\n715;1,25\n731;3\n")
+    assert '"a", 1,150 may be a decimal or thousands' in notes_of(table)

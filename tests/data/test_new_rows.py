@@ -171,3 +171,10 @@ def test_a_new_matrix_without_labels_has_the_clustered_terms(tmp_path):
     (tmp_path / "old.mat.clabel").write_text("x\ny\n")
     (tmp_path / "new").write_text("1 2 1\n2 5\n")
     assert read_like(tmp_path / "new", read_table(tmp_path / "old.mat")).terms.names == ["x", "y"]
+
+
+def test_a_clustered_row_that_sounds_like_a_total_stays_data(tmp_path):
+    (tmp_path / "old.csv").write_text("shop,x,y\nA,1,9\nTotal,7,2\nB,3,5\nC,8,1\nD,2,2\n")
+    (tmp_path / "new.csv").write_text("shop,x,y\nA,1,9\nB,3,5\nTotal,7,2\n")
+    assert read_table(tmp_path / "new.csv").row_count == 2
+    assert read_like(tmp_path / "new.csv", read_table(tmp_path / "old.csv")).row_count == 3

@@ -88,7 +88,7 @@ def _likely_mark(
     grouped = whole > 0 and (reading.marked.str.ends_with("0").any() or whole + marked > 5)
     if reading.has_commas:
         if proven == {","}:
-            return ",", "sure"
+            return ",", "custom" if grouped and _has_hundreds(reading) else "sure"
         if proven == {"."} or grouped or asian or reading.unit in ("$", "¥", "£"):
             return ".", "sure"
         if separator == ";":
@@ -100,7 +100,11 @@ def _likely_mark(
         return (",", "sure") if grouped or text or separator in (";", "\t", "|") else (".", "guess")
     if "." in proven or asian or separator in (",", " ", None):
         return ".", "sure"
-    # 917 beside 1.834 is thousands, but 2 beside 1.834 is only a round number.
-    if grouped and reading.digits.str.contains("^-?[0-9]{3}$").any():
+    if grouped and _has_hundreds(reading):
         return (",", "custom") if separator == ";" else (".", "guess")
     return ".", "custom" if separator == ";" else "sure"
+
+
+def _has_hundreds(reading: NumberColumn) -> bool:
+    """917 beside 1.834 is thousands, but 2 beside 1.834 is only a round number."""
+    return bool(reading.digits.str.contains("^-?[0-9]{3}$").any())

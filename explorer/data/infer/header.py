@@ -45,12 +45,12 @@ def find_header(grid: CellGrid, line: int | None) -> Header:
         row = _names_above_text(head)
 
     if row is None:
+        any_words = line == 0 or not head.value_columns
         start = next(
             index
             for index in range(len(head.rows))
-            if head.tally(index)[0] or (index in head.full and (line == 0 or not head.value_columns))
-            or index == head.full[-1]
-        )  # fmt: skip
+            if head.tally(index)[0] or (any_words and index in head.full) or index == head.full[-1]
+        )
         widths = sorted(len(head.texts(index)) for index in head.sample)
         return Header(None, start, width=widths[len(widths) * 3 // 4] if grid.separator else 0)
     start = row + 1

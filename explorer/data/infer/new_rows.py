@@ -37,6 +37,7 @@ class _Notation:
     scale: float = 1.0  # 1000 if every cell was in 千円, and so none was multiplied out
     bare: bool = True  # whether some cells went without the unit
     example: str = ""
+    plain: bool = False  # every cell is missing, or is its number as 1.5 is
 
 
 class Clustered:
@@ -76,7 +77,7 @@ class Clustered:
 
     def header(self, grid: CellGrid) -> Header:
         """The header that has most of its names."""
-        counts = [self.count_names(row) for row in grid.cells.head(HEAD_ROWS).iter_rows()]
+        counts = [self.count_names(row) for row in grid.cells[:HEAD_ROWS, :200].iter_rows()]
         asked = self.table.asked.header_row
         if not max(counts):
             return find_header(grid, None if self.table.options.header_row != 0 else 0)
@@ -88,13 +89,11 @@ class Clustered:
 
     def had_rows(self, cells: pl.DataFrame, names: list[str]) -> Bools:
         """Which of these rows were its data. Among fewer rows they may look like totals."""
-        pairs = [(new, old.name) for new, name in zip(cells, names, strict=True)
-                 if (old := self.column(name))]  # fmt: skip
-        rows = self.table.cells.select(list(dict.fromkeys(name for _new, name in pairs)))
-        new = pl.DataFrame({name: texts for texts, name in pairs})
+        columns = zip(map(self.column, names), cells, strict=True)
+        new = pl.DataFrame({column.name: texts for column, texts in columns if column})
         if new.is_empty():
             return np.zeros(cells.height, bool)
-        return new.hash_rows().is_in(rows.hash_rows().implode()).to_numpy()
+        return new.hash_rows().is_in(self.table.cells[new.columns].hash_rows().implode()).to_numpy()
 
     def numbers(self, cells: pl.DataFrame, names: list[str], separator: str | None) -> Numbers:
         # A workbook stores true numbers, whose marks say nothing of a text file's.
@@ -112,18 +111,28 @@ class Clustered:
         readings = list(found.readings)
         for index, column in enumerate(columns):
             checkpoint()
-            if column and column.numbers is None:
+            own = readings[index]
+            if column is None:
+                continue
+            if column.numbers is None:
                 readings[index] = None
-            elif column and column.numbers is not None:
+            elif own and notations[index].plain and _is_plain(own, column.numbers):
+                own.may_be_code = False
+            else:
                 old = pl.DataFrame({"text": self.table.cells[column.name], "value": column.numbers})
                 notation = notations[index]
                 if not alike:
                     notation = replace(notation, mark=None)
                     old = old.filter(~pl.col("text").str.contains("[0-9][.,][0-9]"))
-                texts, own = cells.to_series(index), readings[index]
                 mark = notation.mark or (own.mark if own else found.decimal)
-                readings[index] = _read(texts, notation, mark, old, column.numbers)
+                readings[index] = _read(cells.to_series(index), notation, mark, old, column.numbers)
         return replace(found, readings=readings)
+
+
+def _is_plain(column: NumberColumn, old_values: Floats) -> bool:
+    """Such a column is spared a second reading, which takes 30 times as long in a wide table."""
+    odd = len(column.odd_rows) or len(column.stray_rows) or column.mark != "."
+    return not odd and not numbers.is_fill_value(column.values, old_values).any()
 
 
 def _meanings(parts: pl.DataFrame) -> tuple[pl.Series, Floats]:
@@ -142,9 +151,9 @@ def _notation(cells: pl.Series, values: Floats) -> _Notation:
     if not len(rows):
         return _Notation()
     example = cells[int(rows[0])]
-    if not (known & kinds[0]).any():
-        pointed = cells.str.contains(".", literal=True).to_numpy() & known
-        return _Notation("." if pointed.any() else None, example=example)
+    if np.array_equal(plain, values, equal_nan=True):
+        pointed = kinds[1].any() or cells.filter(known).str.contains(".", literal=True).any()
+        return _Notation("." if pointed else None, example=example, plain=True)
     parts = numbers.take_apart(cells.gather(rows))
     digits, (units, factors) = parts["digits"].fill_null(""), _meanings(parts)
 

@@ -62,8 +62,8 @@ def read_cluto(data: bytes, name: str, labels: Mapping[str, tuple[str, bytes]]) 
 
 def write_clustering(path: Path, row_labels: Ints) -> None:
     """Write a cluster number per row, from 0, with -1 for unassigned."""
-    with atomic_write(path) as temporary:
-        pl.DataFrame({"cluster": row_labels}).write_csv(temporary, include_header=False)
+    with atomic_write(path) as temporary, temporary.open("wb") as file:
+        pl.DataFrame({"cluster": row_labels}).write_csv(file, include_header=False)
 
 
 def _sparse_lines(name: str, columns: int, fields: Fields) -> tuple[Ints, Ints, Floats]:

@@ -11,7 +11,7 @@ from explorer.data.infer.header import Header, find_header
 from explorer.data.infer.new_rows import Clustered
 from explorer.data.infer.separator import declared_separator, find_separator
 from explorer.data.limits import check_size, empty_file
-from explorer.data.options import FORMATS, ReadOptions
+from explorer.data.options import ReadOptions
 from explorer.data.read.delimited import HEAD_ROWS, CellGrid, split_text
 from explorer.data.read.text import Text, decode, read_bytes
 from explorer.data.table import Table
@@ -67,10 +67,6 @@ class _Reader:
                 "semicolon or tab."
             )
             raise InputError(fill(problem, separator=separator))
-        if self.options.decimal not in (None, ".", ","):
-            raise InputError(_("The decimal mark is a point or a comma. Choose one of them."))
-        if self.options.format not in (None, *FORMATS):
-            raise InputError(_("The format is table, bayon or cluto. Choose one of them."))
 
     def file(self, path: Path) -> Table:
         name = file_name(path)

@@ -94,7 +94,7 @@ def _words(data: bytes) -> Iterator[list[bytes]]:
 
 def _sample(data: bytes) -> bytes:
     """What chardet is shown. It is made for prose, and a table's figures drown its few words."""
-    if b"\0" in data[:4096]:  # UTF-16, or not text
+    if data.count(0, 0, 4096) > 1:  # UTF-16, or not text
         return data[:_SAMPLE_BLOCK]
     words = dict.fromkeys(word for block in islice(_words(data), 8) for word in block)
     # Half-width katakana has these bytes, and counts with chardet against Shift JIS.

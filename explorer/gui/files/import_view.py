@@ -17,44 +17,38 @@ from explorer.gui.tables import Listing
 from explorer.gui.widgets import Choice, column, describe, label, row
 from explorer.gui.worker import Workers
 from explorer.language import N_, _
+from explorer.specs import declared
 from explorer.wording import fill
 
-_CHOICES: dict[str, tuple[str, dict[str, str]]] = {
-    "format": (N_("Format"), {"table": N_("Table"), "bayon": N_("bayon"), "cluto": N_("CLUTO")}),
-    "sheet": (N_("Sheet"), {}),
-    "encoding": (
-        N_("Encoding"),
-        {
-            "utf-8": N_("UTF-8"),
-            "cp932": N_("Shift_JIS (cp932)"),
-            "utf-16": N_("UTF-16"),
-            "cp1252": N_("Western (cp1252)"),
-            "euc_jp": N_("EUC-JP"),
-            "gb18030": N_("Chinese (GB18030)"),
-            "cp950": N_("Chinese (Big5)"),
-            "cp949": N_("Korean (cp949)"),
-            "cp1250": N_("Central European (cp1250)"),
-            "cp1251": N_("Cyrillic (cp1251)"),
-            "koi8-r": N_("Cyrillic (KOI8-R)"),
-            "cp1253": N_("Greek (cp1253)"),
-            "cp1254": N_("Turkish (cp1254)"),
-            "cp1255": N_("Hebrew (cp1255)"),
-            "cp1256": N_("Arabic (cp1256)"),
-            "cp1257": N_("Baltic (cp1257)"),
-            "cp874": N_("Thai (cp874)"),
-        },
-    ),
-    "separator": (
-        N_("Separator"),
-        {
-            ",": N_("Comma"),
-            ";": N_("Semicolon"),
-            "\t": N_("Tab"),
-            " ": N_("Spaces"),
-            "|": N_("Bar"),
-        },
-    ),
-    "decimal": (N_("Decimal mark"), {".": N_("Point (1.5)"), ",": N_("Comma (1,5)")}),
+_FIELDS = declared(ReadOptions)
+# Common values of the options that take any text.
+_OFFERS = {
+    "encoding": {
+        "utf-8": N_("UTF-8"),
+        "cp932": N_("Shift_JIS (cp932)"),
+        "utf-16": N_("UTF-16"),
+        "cp1252": N_("Western (cp1252)"),
+        "euc_jp": N_("EUC-JP"),
+        "gb18030": N_("Chinese (GB18030)"),
+        "cp950": N_("Chinese (Big5)"),
+        "cp949": N_("Korean (cp949)"),
+        "cp1250": N_("Central European (cp1250)"),
+        "cp1251": N_("Cyrillic (cp1251)"),
+        "koi8-r": N_("Cyrillic (KOI8-R)"),
+        "cp1253": N_("Greek (cp1253)"),
+        "cp1254": N_("Turkish (cp1254)"),
+        "cp1255": N_("Hebrew (cp1255)"),
+        "cp1256": N_("Arabic (cp1256)"),
+        "cp1257": N_("Baltic (cp1257)"),
+        "cp874": N_("Thai (cp874)"),
+    },
+    "separator": {
+        ",": N_("Comma"),
+        ";": N_("Semicolon"),
+        "\t": N_("Tab"),
+        " ": N_("Spaces"),
+        "|": N_("Bar"),
+    },
 }
 
 
@@ -74,9 +68,11 @@ class ImportView(QDialog):
         self.resize(900, 520)
         self.choices = {
             name: Choice(
-                _(title), [(None, _("Automatic")), *_texts(name).items()], partial(self._set, name)
+                _(_FIELDS[name].setting.title),
+                [(None, _("Automatic")), *_texts(name).items()],
+                partial(self._set, name),
             )
-            for name, (title, _options) in _CHOICES.items()
+            for name in ("format", "sheet", "encoding", "separator", "decimal")
         }
         self.header = QSpinBox(minimum=-1, maximum=9999)
         self.header.setSpecialValueText(_("Automatic"))
@@ -132,7 +128,8 @@ class ImportView(QDialog):
 
 
 def _texts(option: str) -> dict[str, str]:
-    return {value: _(text) for value, text in _CHOICES[option][1].items()}
+    texts = {**_FIELDS[option].setting.choices, **_OFFERS.get(option, {})}
+    return {value: _(text) for value, text in texts.items()}
 
 
 def _automatic(found: object) -> str:
