@@ -51,7 +51,7 @@ class Status(QObject):
         table = self._session.table
         lines = [escape(note) for note in self._notes()] or ["Nothing was skipped or assumed."]
         lines += [
-            f"Line {line.number:,}, {escape(line.reason)}: <i>{escape(line.text[:120])}</i>"
+            f"Line {line.number:,}, {escape(str(line.reason))}: <i>{escape(line.text[:120])}</i>"
             for line in (table.skipped[:MOST_SKIPPED_LINES] if table else ())
         ]
         page, popup = self.notes_page, self.popup
@@ -64,7 +64,7 @@ class Status(QObject):
 
     def _notes(self) -> tuple[str, ...]:
         source = self._session.clustering.result or self._session.table
-        return source.notes if source else ()
+        return tuple(map(str, source.notes)) if source else ()
 
     def _show_result(self) -> None:
         clustering = self._session.clustering
