@@ -10,7 +10,7 @@ from explorer.core.checks import LARGEST, checked
 from explorer.core.convex.labels.mean_shift import Mixture
 from explorer.core.convex.labels.student_mixture import Shapes
 from explorer.core.convex.problem import centred
-from explorer.core.model import FINITE, Arrays, Model
+from explorer.core.model import FINITE, POSITIVE, Arrays, Model
 
 _PLAIN = ("centre", "s", "sites", "weights", "groups", "labels")
 _SHAPES = ("means", "whiteners", "heights")
@@ -37,6 +37,9 @@ class ConvexModel(Model):
         self._check("groups", np.int32, (sites,), (0, groups))
         if self.shapes:
             checked(self.shapes.means, float, (groups, columns))
+            # Each column's own entry: on the diagonal, or alone if the shapes keep to the axes.
+            own = np.arange(columns) % self.shapes.whiteners.shape[2]
+            checked(self.shapes.whiteners[:, range(columns), own], float, (None, None), POSITIVE)
 
     @property
     def shape(self) -> tuple[int, int]:
