@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import random
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -190,3 +191,21 @@ def test_an_error_is_an_empty_cell(tmp_path, error):
 def test_commas_that_look_like_thousands_beside_decimal_commas_get_a_note():
     table = read_pasted("a;b\n1,150;0,5\n715;1,25\n731;3\n")
     assert '"a", 1,150 may be a decimal or thousands' in notes_of(table)
+
+
+def test_early_dates_that_were_typed_as_text_stay_as_typed(tmp_path):
+    book = book_of([["x", "at"], [1, "1900-01-05 10:00:00"], [5, "1950-02-01 11:30:00"]])
+    assert saved(book, tmp_path).cells[0, "at"] == "1900-01-05 10:00:00"
+
+
+def test_an_opendocument_sheet_opens(tmp_path):
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = "".join(
+        f"<table:table-row>{cell.format(x)}{cell.format(y)}</table:table-row>"
+        for x, y in ((1.5, 7), (5, 2.5))
+    )
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+    assert read_table(tmp_path / "a.ods").cells.rows() == [("1.5", "7"), ("5", "2.5")]

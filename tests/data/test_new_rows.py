@@ -178,3 +178,16 @@ def test_a_clustered_row_that_sounds_like_a_total_stays_data(tmp_path):
     (tmp_path / "new.csv").write_text("shop,x,y\nA,1,9\nB,3,5\nTotal,7,2\n")
     assert read_table(tmp_path / "new.csv").row_count == 2
     assert read_like(tmp_path / "new.csv", read_table(tmp_path / "old.csv")).row_count == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"), [(["4.987", "4.123"], [4987, 4123]), ([4.5, 4.123], [4.5, 4.123])]
+)
+def test_a_workbook_may_hold_copied_text_or_true_numbers(tmp_path, cells, values):
+    (tmp_path / "old.csv").write_text("name;v\na;613\nb;4.987\nc;5.100\n")
+    book = openpyxl.Workbook()
+    for row in [("name", "v"), *zip("ab", cells, strict=True)]:
+        book.active.append(row)
+    book.save(tmp_path / "new.xlsx")
+    new = read_like(tmp_path / "new.xlsx", read_table(tmp_path / "old.csv"))
+    assert new.columns[1].numbers.tolist() == values

@@ -120,12 +120,15 @@ class Clustered:
                 own.may_be_code = False
             else:
                 old = pl.DataFrame({"text": self.table.cells[column.name], "value": column.numbers})
-                notation = notations[index]
-                if not alike:
+                texts, notation = cells.to_series(index), notations[index]
+                # Cells that it shares with the table, as an export does, were copied as text.
+                if not (
+                    alike
+                    or texts.filter(texts.is_in(old["text"].implode())).str.contains("[.,]").any()
+                ):
                     notation = replace(notation, mark=None)
-                    old = old.filter(~pl.col("text").str.contains("[0-9][.,][0-9]"))
                 mark = notation.mark or (own.mark if own else found.decimal)
-                readings[index] = _read(cells.to_series(index), notation, mark, old, column.numbers)
+                readings[index] = _read(texts, notation, mark, old, column.numbers)
         return replace(found, readings=readings)
 
 

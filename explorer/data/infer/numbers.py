@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -122,11 +121,7 @@ def parse(digits: pl.Series, mark: str) -> Floats:
 def scan_numbers(cells: pl.DataFrame) -> list[NumberColumn | None]:
     """Per column its numbers, or None if it is not a column of numbers."""
     if cells.height > 50_000:
-        # With the caller's context, a cancel reaches the columns on other threads too.
-        jobs = [(copy_context(), column) for column in cells.get_columns()]
-        return parallel_map(
-            lambda job: job[0].run(_read_long_column, job[1]), jobs, _("Reading numbers")
-        )
+        return parallel_map(_read_long_column, cells.get_columns(), _("Reading numbers"))
     # A call for each column would take longer than the work.
     readings: list[NumberColumn | None] = []
     columns = cells.get_columns()
