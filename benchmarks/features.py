@@ -95,7 +95,7 @@ def opening(sheet: Sheet, rows: int) -> None:
 
 
 def methods(sheet: Sheet, file: Path, result: Result) -> None:
-    rows, s = result.table.row_count, result.fit.s
+    rows, s = result.table.row_count, result.fit.convex.s
     runs = {"convex": {"s": round(1.3 * s, 4)}, "bisection": {"k": 12}}
     for key, rival in RIVALS.items():
         if rows <= (rival.row_limit or rows):

@@ -72,4 +72,5 @@ def labelled(table, labels, **settings):
 
 
 def with_fit(result, **changes):
-    return replace(result, fit=replace(result.fit, **changes))
+    """The result with other figures of its convex solution."""
+    return replace(result, fit=replace(result.fit, convex=replace(result.fit.convex, **changes)))

@@ -160,7 +160,8 @@ def analyse(table: Table, settings: Settings, *, whole_history: bool = False) ->
 
 def refit(result: Result, points: Matrix) -> Ints:
     """Cluster other points of the result's space as it was clustered: same s, or same k."""
-    dial = {"s": result.fit.s} if result.fit.s else {"k": max(1, result.cluster_count)}
+    convex = result.fit.convex
+    dial = {"s": convex.s} if convex else {"k": max(1, result.cluster_count)}
     spec = result.settings.changed(**dial).spec()
     solver = spec.solver_type()(Space(points, result.space.metric), spec)
     return finish(solver.run(spec, live=False)).labels

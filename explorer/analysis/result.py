@@ -4,24 +4,23 @@ A *row* is a row of the table. A *point* is a row that was clustered: `features.
 its row.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from explorer.analysis.settings import Settings
+from explorer.arrays import Bools, Floats, Ints, Matrix
+from explorer.core.checks import checked
 from explorer.core.groups import cluster_sizes
-
-if TYPE_CHECKING:
-    from explorer.analysis.settings import Settings
-    from explorer.arrays import Bools, Floats, Ints, Matrix
-    from explorer.core.model import Model
-    from explorer.core.projections import Axes
-    from explorer.data.features.encoded import Features
-    from explorer.data.table import Table
+from explorer.core.model import FINITE, Model
+from explorer.core.projections import Axes
+from explorer.data.features.encoded import Features
+from explorer.data.table import Table
+from explorer.language import _
+from explorer.notes import Note
+from explorer.specs import Positive, Whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,30 @@ class Space:
 
 
 @dataclass(frozen=True, eq=False)
+class ConvexSolution:
+    s: Positive
+    gap: float
+    exemplars: Ints  # points
+    weights: Floats  # π per exemplar
+    preview: bool = False  # solved on representatives, so not certified
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Repeated bisection's tree. Node 0 is the root, and split i makes nodes 2i + 1 and 2i + 2."""
+
+    nodes: Ints  # per split: the node that it divided
+    gains: Floats  # per split
+    leaves: Ints  # per cluster: its node
+
+    def check(self, clusters: int) -> None:
+        (splits,) = checked(self.gains, float, self.nodes.shape).shape
+        checked(self.leaves, np.int64, (clusters,), (0, 2 * splits))
+        if ((self.nodes < 0) | (self.nodes > 2 * np.arange(splits))).any():
+            raise ValueError("a node that is split before it is made")
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     """A method's answer. Clusters are numbered from 0 by falling size."""
 
@@ -44,20 +67,33 @@ class Fit:
     centrals: Ints  # per cluster: the point that stands for it
     criterion: float
     criterion_name: str
-    iterations: int = 0
+    iterations: Whole = 0
     outliers: Bools | None = None  # per point; an outlier is labelled with its nearest cluster
     model: Model | None = None  # assigns new rows; a glimpse in mid-run may have none
-    notes: tuple[str, ...] = ()
-    # Convex clustering
-    s: float | None = None
-    gap: float | None = None
-    preview: bool = False  # solved on representatives, so not certified
-    exemplars: Ints | None = None  # points
-    weights: Floats | None = None  # π per exemplar
-    # Repeated bisection. Node 0 is the root, and split i makes nodes 2i + 1 and 2i + 2.
-    split_nodes: Ints | None = None  # per split: the node that it divided
-    split_gains: Floats | None = None
-    cluster_nodes: Ints | None = None  # per cluster: its leaf
+    notes: tuple[Note, ...] = ()
+    # What only one method has.
+    convex: ConvexSolution | None = None
+    splits: Splits | None = None
+
+    def check(self, points: int, columns: int) -> None:
+        """Raise ValueError unless this could be an answer for so many points and columns."""
+        count = len(self.centrals)
+        checked(self.labels, np.int64, (points,), (-1, count - 1))
+        checked(self.membership, float, (points,))
+        placed = [checked(self.centrals, np.int64, (count,), (0, points - 1))]
+        if self.outliers is not None:
+            placed.append(np.flatnonzero(checked(self.outliers, bool, (points,))))
+        if convex := self.convex:
+            placed.append(checked(convex.exemplars, np.int64, (None,), (0, points - 1)))
+            checked(convex.weights, float, convex.exemplars.shape, (0, FINITE[1]))
+        if self.splits:
+            self.splits.check(count)
+        if (self.labels[np.concatenate(placed)] < 0).any():
+            raise ValueError("an exemplar or an outlier in no cluster")
+        if not cluster_sizes(self.labels, count).all():
+            raise ValueError("an empty cluster")
+        if self.model and self.model.shape != (count, columns):
+            raise ValueError("a model of another size")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,4 +135,4 @@ class Result:
         return self.names.get(self.identity(cluster), "")
 
     def title(self, cluster: int) -> str:
-        return self.given_name(cluster) or f"Cluster {cluster + 1}"
+        return self.given_name(cluster) or _("Cluster {number}").format(number=cluster + 1)

@@ -179,4 +179,4 @@ class Workspace(QWidget):
 
     def _offer_tree(self) -> None:
         if result := self.session.clustering.settled:
-            self.side_tabs.setTabVisible(1, result.fit.split_nodes is not None)
+            self.side_tabs.setTabVisible(1, result.fit.splits is not None)

@@ -16,7 +16,7 @@ from explorer.data.features.encoded import Features
 from explorer.data.table import Table
 from explorer.data.write.tables import safe_file_name, with_results, write_csv, write_xlsx
 from explorer.errors import InputError
-from explorer.language import _
+from explorer.language import N_, _
 from explorer.monitor import checkpoint
 from explorer.outputs import document_files
 from explorer.outputs.folder import write_folder
@@ -33,7 +33,8 @@ class Export:
 
     def write(self, result: Result, path: Path) -> None:
         if not self.applies(result):
-            raise InputError(f"This run has nothing to export as “{self.title}”. Choose another.")
+            sentence = _("This run has nothing to export as “{title}”. Choose another.")
+            raise InputError(sentence.format(title=_(self.title)))
         refuse_input(path, result.table)
         self._write(result, Path(path))
 
@@ -102,7 +103,7 @@ def _write_per_cluster(result: Result, folder: Path) -> None:
 
     def files() -> Iterator[tuple[str, pl.DataFrame]]:
         for cluster, chosen in enumerate(members):
-            checkpoint("Writing a file per cluster", cluster / count)
+            checkpoint(_("Writing a file per cluster"), cluster / count)
             stem = f"cluster-{cluster + 1:0{len(str(count))}} {result.given_name(cluster)}"
             yield f"{safe_file_name(stem.strip())}.csv", rows[chosen]
         if len(unclustered):
@@ -116,37 +117,37 @@ def _is_of_documents(result: Result) -> bool:
 
 
 EXPORTS = {
-    "rows": Export("Rows with their clusters (CSV)", ".csv", _write_rows_csv),
-    "xlsx": Export("Excel workbook", ".xlsx", _write_workbook),
-    "per-cluster": Export("One CSV per cluster", "", _write_per_cluster),
+    "rows": Export(N_("Rows with their clusters (CSV)"), ".csv", _write_rows_csv),
+    "xlsx": Export(N_("Excel workbook"), ".xlsx", _write_workbook),
+    "per-cluster": Export(N_("One CSV per cluster"), "", _write_per_cluster),
     "summary": Export(
-        "Cluster summary (CSV)",
+        N_("Cluster summary (CSV)"),
         ".csv",
         lambda result, path: write_csv(path, cluster_summary(result)),
     ),
     "history": Export(
-        "Iteration history (CSV)",
+        N_("Iteration history (CSV)"),
         ".csv",
         lambda result, path: write_csv(path, iteration_history(result)),
         lambda result: bool(result.history),
     ),
     "bayon-clusters": Export(
-        "bayon clusters",
+        N_("bayon clusters"),
         ".tsv",
         partial(document_files.write_clusters, with_cosines=False),
         _is_of_documents,
     ),
     "bayon-cosines": Export(
-        "bayon clusters with cosines",
+        N_("bayon clusters with cosines"),
         ".tsv",
         partial(document_files.write_clusters, with_cosines=True),
         _is_of_documents,
     ),
     "bayon-centroids": Export(
-        "bayon centroids", ".tsv", document_files.write_centroids, _is_of_documents
+        N_("bayon centroids"), ".tsv", document_files.write_centroids, _is_of_documents
     ),
     "cluto": Export(
-        "CLUTO clustering",
+        N_("CLUTO clustering"),
         ".clustering",
         document_files.write_cluto,
         lambda result: _is_of_documents(result) or result.settings.method == "bisection",

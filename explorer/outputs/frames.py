@@ -24,9 +24,9 @@ def row_results(result: Result) -> pl.DataFrame:
     extras: dict[str, np.ndarray] = {}
     if fit.outliers is not None:
         extras["outlier"] = fit.outliers.astype(np.int8)
-    if fit.exemplars is not None:
+    if convex := fit.convex:
         extras["pi"] = np.zeros(len(fit.labels))
-        extras["pi"][fit.exemplars] = fit.weights
+        extras["pi"][convex.exemplars] = convex.weights
     return placed_rows(result, result.features, fit.labels, fit.membership, extras)
 
 
@@ -77,9 +77,9 @@ def cluster_summary(result: Result) -> pl.DataFrame:
     columns |= {"size": result.sizes, "share": [profile.share for profile in found]}
     if fit.outliers is not None:
         columns["outliers"] = np.bincount(fit.labels[fit.outliers], minlength=count)
-    if fit.exemplars is not None:
-        columns["exemplars"] = np.bincount(fit.labels[fit.exemplars], minlength=count)
-        columns["pi"] = np.bincount(fit.labels[fit.exemplars], fit.weights, count)
+    if convex := fit.convex:
+        columns["exemplars"] = np.bincount(fit.labels[convex.exemplars], minlength=count)
+        columns["pi"] = np.bincount(fit.labels[convex.exemplars], convex.weights, count)
     central_rows = result.features.rows[fit.centrals]
     columns["central_row"] = central_rows + 1
     columns["central_name"] = row_names(result.table, result.settings.features).gather(central_rows)

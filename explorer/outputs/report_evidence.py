@@ -89,7 +89,7 @@ def settings_section(result: Result, command: str | None) -> Html:
     ]
     facts = [
         (_("Method"), _(method.title)),
-        (_("Width s"), fit.s and s.format(s=fit.s)),
+        (_("Width s"), fit.convex and s.format(s=fit.convex.s)),
         (_("Options"), _(", ").join(options)),
         (_("Rows"), rows.format(count=result.sizes.sum(), total=result.table.row_count)),
         (_("Features"), terms if features.of_terms else listed(features.names, _NAMED_FEATURES)),

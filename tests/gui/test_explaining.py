@@ -31,7 +31,7 @@ def test_a_role_that_leaves_the_features_alone_keeps_the_width(opened):
     opened.session.set_width(0.11)
     opened.space.columns.set_role([3], Role.IGNORED)
     opened.settle()
-    assert opened.result.fit.s == 0.11
+    assert opened.result.fit.convex.s == 0.11
 
 
 def test_a_click_selects_the_cluster_everywhere(opened):

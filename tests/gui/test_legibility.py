@@ -21,7 +21,7 @@ def test_no_clusters_title_is_cut_short(opened):
 @pytest.mark.parametrize("side", [0, 1])
 def test_compare_colours_the_current_run_as_the_list_does(opened, side):
     opened.do("Pin this run")
-    opened.session.change_features(scale="standard")
+    opened.session.change(scale="standard")
     opened.session.change(method="kmeans", k=3)
     opened.settle()
     compare = opened.view(opened.space.compare)

@@ -59,7 +59,7 @@ def test_a_drag_ends_on_the_last_width_and_undoes_as_one(opened):
         opened.qtbot.wait(2)
     slider.setSliderDown(False)
     opened.settle()
-    assert opened.result.fit.s == opened.session.value("s") < first.fit.s
+    assert opened.result.fit.convex.s == opened.session.value("s") < first.fit.convex.s
     assert abs(slider.value() - position) <= 1
     assert opened.result.cluster_count > 5
     opened.do("Undo")
@@ -72,14 +72,14 @@ def test_a_stale_result_never_shows(opened):
     seen = []
     for s in (0.01, 0.02, 0.3, 0.015, 0.2):
         opened.session.set_width(s)
-    opened.clustering.changed.connect(lambda: seen.append(opened.result.fit.s))
+    opened.clustering.changed.connect(lambda: seen.append(opened.result.fit.convex.s))
     opened.settle()
     assert set(seen) == {0.2}
 
 
 def test_clusters_keep_their_colours_after_a_trip_to_both_ends(opened):
     first = opened.result
-    for s in (0.005, 5.0, first.fit.s * 1.05):
+    for s in (0.005, 5.0, first.fit.convex.s * 1.05):
         opened.session.set_width(s)
         opened.settle()
     assert opened.result.identities == first.identities
@@ -104,7 +104,7 @@ def test_a_marked_width_can_be_clicked(opened):
     place = plot.mapFromScene(plot.view.mapViewToScene(QPointF(np.log10(best), 0.5)))
     opened.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=place + QPoint(3, 0))
     opened.settle()
-    assert (opened.result.fit.s, opened.result.cluster_count) == (best, count)
+    assert (opened.result.fit.convex.s, opened.result.cluster_count) == (best, count)
 
 
 def test_playback_moves_the_scatter_through_em(opened):
@@ -112,7 +112,7 @@ def test_playback_moves_the_scatter_through_em(opened):
     opened.settle()
     opened.do("First iteration")
     shown = opened.space.map.plot.content.result
-    assert shown.fit.weights == pytest.approx(np.full(400, 1 / 400))
+    assert shown.fit.convex.weights == pytest.approx(np.full(400, 1 / 400))
     opened.do("Step forward")
     assert opened.space.map.plot.content.result.fit.criterion > shown.fit.criterion
     assert opened.space.transport.position.text() == "iteration 1 of 40"
@@ -129,7 +129,7 @@ def test_cancel_leaves_controls_that_match_the_picture(opened):
     assert opened.result.fit is first.fit
     assert opened.session.value("solver") == "newton"
     opened.session.change(solver="em", s=0.01, tol=0, max_iter=10**6)
-    opened.wait(lambda: opened.result.fit.s == 0.01)
+    opened.wait(lambda: opened.result.fit.convex.s == 0.01)
     opened.do("Cancel")
     assert opened.space.status.headline.text().startswith("Stopped")
 

@@ -95,7 +95,7 @@ def test_the_report_has_names_and_pictures(opened, tmp_path):
 )
 def test_the_copied_command_gives_the_same_labels(opened, tmp_path, monkeypatch, changes):
     opened.space.columns.set_role([3], Role.IGNORED)
-    opened.session.change_features(scale="robust", missing="impute")
+    opened.session.change(scale="robust", missing="impute")
     opened.settle()
     opened.session.selection.select_clusters([0, 2])
     opened.do("Cluster inside the selection")
@@ -108,7 +108,7 @@ def test_the_copied_command_gives_the_same_labels(opened, tmp_path, monkeypatch,
 
 
 def test_new_rows_are_assigned_with_the_runs_scaling(opened, tmp_path):
-    opened.session.change_features(scale="standard")
+    opened.session.change(scale="standard")
     opened.settle()
     (tmp_path / "new.csv").write_text("y,x\n2.01,0.5\n0.02,1.01\n")
     opened.do("Assign another file's rows")

@@ -48,7 +48,9 @@ def test_every_row_keeps_its_place_and_cells(tmp_path):
     assert [place for place, row in enumerate(rows) if row["reason"]] == [4]
     assert rows[30]["cluster_name"] == "'=高齢" and not rows[0]["cluster_name"]
     weights = np.array([float(row["pi"] or 0) for row in rows])
-    assert weights[result.features.rows[result.fit.exemplars]] == pytest.approx(result.fit.weights)
+    assert weights[result.features.rows[result.fit.convex.exemplars]] == pytest.approx(
+        result.fit.convex.weights
+    )
     assert weights.sum() == pytest.approx(1)
 
 

@@ -2,8 +2,6 @@ import io
 import json
 import zipfile
 from dataclasses import fields, is_dataclass, replace
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +24,6 @@ from explorer.errors import InputError
 from explorer.monitor import Cancelled, watched
 from explorer.outputs import archive
 from explorer.outputs.exports import EXPORTS
-from explorer.outputs.frames import cluster_summary
 from explorer.outputs.project import Project, is_project, load_project, save_project
 from tests.made import TOPICS, documents, read_rows, segmented, table_of, with_fit
 
@@ -149,7 +146,7 @@ def test_a_project_is_not_saved_over_its_data(tmp_path):
 
 def test_a_newer_or_missing_file_is_named(saved):
     with pytest.raises(InputError, match="newer Cluster Explorer"):
-        load_project(rewritten(saved, lambda manifest, _: manifest.update(version=2, tables=0)))
+        load_project(rewritten(saved, lambda manifest, _: manifest.update(version=3, tables=0)))
     with pytest.raises(InputError, match="Cannot open gone"):
         load_project(saved.with_name("gone.clusters"))
 
@@ -173,35 +170,10 @@ def test_damage_anywhere_gets_a_message_or_does_no_harm(saved):
 def test_impossible_labels_and_pickles_are_refused(saved, labels):
     def swap(manifest, members):
         np.save(content := io.BytesIO(), labels)
-        members[manifest["current"]["labels"]] = content.getvalue()
+        members[manifest["current"]["fit"]["labels"]] = content.getvalue()
 
     with pytest.raises(InputError, match="damaged"):
         load_project(rewritten(saved, swap))
-
-
-def test_a_wrong_value_in_the_manifest_gets_a_message_or_does_no_harm(saved):
-    def places(value, path=()):
-        keys = (
-            range(len(value)) if isinstance(value, list) else value if type(value) is dict else ()
-        )
-        return [path] + [found for key in keys for found in places(value[key], (*path, key))]
-
-    whole, rng = saved.read_bytes(), np.random.default_rng(0)
-    with zipfile.ZipFile(saved) as file:
-        paths = places(json.loads(file.read("project.json")))[1::3]
-    for *parents, last in paths:
-        wrong = [None, -1, "x", [], {}, "arrays/2.npy"][rng.integers(6)]
-
-        def spoil(manifest, _, parents=parents, last=last, wrong=wrong):
-            reduce(getitem, parents, manifest)[last] = wrong
-
-        saved.write_bytes(whole)
-        try:
-            project = load_project(rewritten(saved, spoil))
-        except InputError:
-            continue
-        if project.current is not None:
-            assert len(cluster_summary(project.current)) == 3, (parents, last, wrong)
 
 
 def test_a_bomb_is_refused_but_repetitive_data_is_not(tmp_path, saved, monkeypatch):

@@ -9,7 +9,7 @@ from explorer.language import Nn_, _, ngettext
 from explorer.numerals import short_exponent
 
 
-def _width(s: float | None, digits: int) -> str:
+def _width(s: float, digits: int) -> str:
     return f"{float(f'{s:.{digits}g}'):,.12g}"
 
 
@@ -20,20 +20,19 @@ def gap_text(gap: float) -> str:
 
 
 def is_certified(result: Result) -> bool:
-    gap, allowed = result.fit.gap, min(max(getattr(result.settings.spec(), "tol", 0), 1e-6), 1e-3)
-    return gap is not None and not result.fit.preview and gap <= allowed
+    convex, tol = result.fit.convex, getattr(result.settings.spec(), "tol", 0)
+    return convex is not None and not convex.preview and convex.gap <= min(max(tol, 1e-6), 1e-3)
 
 
 def certainty(result: Result) -> str:
     """How far a convex answer can be trusted."""
-    fit = result.fit
-    if fit.gap is None:
+    if not (convex := result.fit.convex):
         return ""
-    if fit.preview:
+    if convex.preview:
         return _("preview on representative rows")
     if is_certified(result):
-        return _("certified optimal to {gap}").format(gap=gap_text(fit.gap))
-    return _("not converged: gap {gap}").format(gap=short_exponent(f"{fit.gap:.1e}"))
+        return _("certified optimal to {gap}").format(gap=gap_text(convex.gap))
+    return _("not converged: gap {gap}").format(gap=short_exponent(f"{convex.gap:.1e}"))
 
 
 def _clusters(count: int) -> str:
@@ -48,9 +47,9 @@ def headline(result: Result) -> str:
         if count:
             parts.append(ngettext(*forms, count).format(count=count))
 
-    if fit.exemplars is not None:
-        tell(Nn_("{count:,} exemplar", "{count:,} exemplars"), len(fit.exemplars))
-        parts += [f"s = {_width(fit.s, 4)}", certainty(result)]
+    if convex := fit.convex:
+        tell(Nn_("{count:,} exemplar", "{count:,} exemplars"), len(convex.exemplars))
+        parts += [f"s = {_width(convex.s, 4)}", certainty(result)]
     elif math.isfinite(fit.criterion):
         parts.append(f"{_(fit.criterion_name)} = {fit.criterion:,.6g}")
     tell(Nn_("on {count:,} component", "on {count:,} components"), result.space.components)
@@ -65,7 +64,7 @@ def headline(result: Result) -> str:
 
 def run_title(result: Result) -> str:
     """A short name that tells runs apart."""
-    width = f", s = {_width(result.fit.s, 3)}" if result.fit.s is not None else ""
+    width = f", s = {_width(result.fit.convex.s, 3)}" if result.fit.convex else ""
     method = _(result.settings.spec().title)
     return f"{method}{width}: {_clusters(result.cluster_count)}"
 
@@ -86,6 +85,10 @@ def as_json(result: Result) -> dict[str, Any]:
         "iterations": int(fit.iterations),
         "notes": list(result.notes),
     }
-    if fit.s is not None and fit.gap is not None and fit.exemplars is not None:
-        summary |= {"s": float(fit.s), "gap": float(fit.gap), "exemplars": len(fit.exemplars)}
+    if convex := fit.convex:
+        summary |= {
+            "s": float(convex.s),
+            "gap": float(convex.gap),
+            "exemplars": len(convex.exemplars),
+        }
     return summary

@@ -8,12 +8,12 @@ from explorer.analysis import history
 from explorer.analysis.history import Step
 from explorer.analysis.methods.base import Solver, Steps, Survey, count_range, relay
 from explorer.analysis.methods.registry import Bisection
-from explorer.analysis.result import Fit, Space
+from explorer.analysis.result import Fit, Space, Splits
 from explorer.core.bisection.assign import CentroidModel
 from explorer.core.bisection.bisector import BisectionStep, Bisector
-from explorer.core.criteria import CRITERIA
 from explorer.core.groups import by_falling_size, cluster_sizes
 from explorer.data.features.encoded import Features
+from explorer.language import _
 
 
 class BisectionSolver(Solver[Bisection]):
@@ -29,7 +29,7 @@ class BisectionSolver(Solver[Bisection]):
             effort=spec.effort,
             seed=spec.seed,
         )
-        self._name = CRITERIA[self._bisector.criterion].partition(":")[0]
+        self._name = self._bisector.criterion.upper().replace("P", "′")
         self._suggested: tuple[tuple[float, int], ...] = ()
 
     @staticmethod
@@ -50,15 +50,15 @@ class BisectionSolver(Solver[Bisection]):
             found.iterations,
             model=found.model,
             notes=tuple(found.notes),
-            split_nodes=found.split_nodes,
-            split_gains=found.split_gains,
-            cluster_nodes=found.cluster_nodes,
+            splits=Splits(found.split_nodes, found.split_gains, found.cluster_nodes),
         )
 
     def survey(self) -> Iterator[Survey]:
         gains = tuple(self._bisector.gains)
         counts = tuple(range(2, len(gains) + 2))
-        yield Survey(*count_range(self.space), counts, gains, "gain of each split", self._suggested)
+        yield Survey(
+            *count_range(self.space), counts, gains, _("gain of each split"), self._suggested
+        )
 
     def _step(self, step: BisectionStep) -> Step:
         figures = {

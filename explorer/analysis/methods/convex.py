@@ -12,7 +12,7 @@ from explorer.analysis import history
 from explorer.analysis.history import Step
 from explorer.analysis.methods.base import Solver, Steps, Survey, relay
 from explorer.analysis.methods.registry import Convex
-from explorer.analysis.result import Fit, Space
+from explorer.analysis.result import ConvexSolution, Fit, Space
 from explorer.analysis.space import dense_components
 from explorer.core.convex.labels.model import ConvexModel
 from explorer.core.convex.labels.partition import partition
@@ -21,6 +21,8 @@ from explorer.core.convex.selection.reduction import suggested_components
 from explorer.core.convex.selection.width_search import WidthPath
 from explorer.core.convex.solver.step import ConvexStep
 from explorer.data.features.encoded import Features
+from explorer.language import N_, _
+from explorer.notes.clustering import Clustering
 
 COLD_CELLS = 40_000  # up to this many values, a solve from cold is quick
 
@@ -50,7 +52,7 @@ class ConvexSolver(Solver[Convex]):
             self._last = start = look
             yield self._fit(look, quick=True)
             # Found once, now, rather than under the hand when a small s first needs it.
-            _ = self._problem.representatives(PREVIEW_ROWS).owner
+            _owner = self._problem.representatives(PREVIEW_ROWS).owner
         for step in self._problem.solve(
             s, solver=spec.solver, tol=spec.tol, max_iter=spec.max_iter, start=start
         ):
@@ -58,13 +60,11 @@ class ConvexSolver(Solver[Convex]):
         if spec.solver == "newton":
             self._last = step
         fit = self._fit(step, quick=False)
-        notes = [note] if note else []
+        notes = [Clustering.VERBATIM(text=note)] if note else []
         if step.gap > spec.tol > 0:
-            notes.append(
-                f"Stopped after {step.iteration:,} iterations, at a gap of {step.gap:.1e}."
-            )
+            notes.append(Clustering.STOPPED_SHORT(count=int(step.iteration), gap=float(step.gap)))
         if fit.outliers is not None and (strays := int(fit.outliers.sum())):
-            notes.append(f"Outliers: {strays:,}. Each is flagged and listed with a near cluster.")
+            notes.append(Clustering.OUTLIERS(count=strays))
         return replace(fit, notes=tuple(notes))
 
     def survey(self) -> Iterator[Survey]:
@@ -88,7 +88,7 @@ class ConvexSolver(Solver[Convex]):
 
     def _surveying(self, search: Iterator[None]) -> Generator[Survey, None, Any]:
         """The survey after each step of a search along the path. Returns what the search found."""
-        found = yield from relay(search, lambda _: self._survey())
+        found = yield from relay(search, lambda _step: self._survey())
         yield self._survey()
         return found
 
@@ -101,7 +101,7 @@ class ConvexSolver(Solver[Convex]):
             *self._range,
             positions=tuple(point.s for point in self._path.points),
             heights=tuple(point.clusters for point in self._path.points),
-            height_name="clusters",
+            height_name=_("clusters"),
             best=tuple((point.s, point.clusters) for point in self._path.best()),
             sampled=self._path.sampled,
         )
@@ -120,20 +120,17 @@ class ConvexSolver(Solver[Convex]):
 
     def _fit(self, step: ConvexStep, quick: bool) -> Fit:
         found = partition(self._problem, step, refine=self._refine, quick=quick)
+        preview = step.preview or (quick and found.sampled)
         return Fit(
             found.labels,
             found.membership,
             found.centrals,
             step.criterion,
-            "log-likelihood",
+            N_("log-likelihood"),
             step.iteration,
             found.outliers,
             found.model,
-            s=step.s,
-            gap=step.gap,
-            preview=step.preview or (quick and found.sampled),
-            exemplars=step.exemplars,
-            weights=step.weights,
+            convex=ConvexSolution(step.s, step.gap, step.exemplars, step.weights, preview),
         )
 
 

@@ -77,8 +77,8 @@ class ClusterList(Listing):
             replace(cluster_field(result, self._session), width=1),
             Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", max(6, digits + 3), True),
         ]
-        if fit.exemplars is not None:
-            weights = np.bincount(fit.labels[fit.exemplars], fit.weights, count)
+        if convex := fit.convex:
+            weights = np.bincount(fit.labels[convex.exemplars], convex.weights, count)
             about = "The summed weight of the cluster's exemplars."
             fields.append(Field("π", lambda cluster: f"{weights[cluster]:.3f}", 7, True, about))
         if picked is not None:
@@ -91,7 +91,7 @@ class ClusterList(Listing):
             number = int(result.features.rows[fit.centrals[cluster]])
             return (naming and result.table.cells[number, naming]) or f"#{number + 1}"
 
-        title = "Typical" if fit.exemplars is None else "Exemplar"
+        title = "Typical" if fit.convex is None else "Exemplar"
         return [
             *fields,
             Field(

@@ -92,7 +92,11 @@ class Dial(QWidget):
     def value(self) -> float | None:
         asked, result = self._session.value, self._clustering.result
         if self.by_width:
-            return self._held or asked("s") or (result.fit.s if result else None)
+            return (
+                self._held
+                or asked("s")
+                or (result.fit.convex.s if result and result.fit.convex else None)
+            )
         return self._held or asked("k") or (result.cluster_count if result else None)
 
     def choose_automatically(self) -> None:

@@ -37,8 +37,8 @@ def describe_point(result: Result, point: int) -> str:
     place = result.title(cluster) if cluster >= 0 else "in no cluster"
     remarks = [f"membership {percent(membership)}"] if np.isfinite(membership) else []
     remarks += ["outlier"] * bool(fit.outliers is not None and fit.outliers[point])
-    if fit.exemplars is not None and fit.weights is not None:
-        remarks += [f"exemplar, π = {w:.3g}" for w in fit.weights[fit.exemplars == point]]
+    if convex := fit.convex:
+        remarks += [f"exemplar, π = {w:.3g}" for w in convex.weights[convex.exemplars == point]]
     roles = roles_of(table, result.settings.features)
     order = (Role.NAME, Role.CLASS, Role.TEXT, Role.FEATURE, Role.IGNORED)
     names = sorted(roles, key=lambda name: order.index(roles[name]))[:MOST_TIP_LINES]

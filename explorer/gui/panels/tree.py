@@ -19,10 +19,10 @@ _NODE = Qt.ItemDataRole.UserRole
 
 class SplitTree:
     def __init__(self, result: Result) -> None:
-        fit = result.fit
-        assert fit.split_nodes is not None and fit.cluster_nodes is not None
-        self.splits = {node: split for split, node in enumerate(fit.split_nodes.tolist())}
-        self.leaves = {node: cluster for cluster, node in enumerate(fit.cluster_nodes.tolist())}
+        splits = result.fit.splits
+        assert splits is not None
+        self.splits = {node: split for split, node in enumerate(splits.nodes.tolist())}
+        self.leaves = {node: cluster for cluster, node in enumerate(splits.leaves.tolist())}
         self.terms = [
             ", ".join(term for term, _ in profile.descriptive[:3])
             for profile in (shared_profiles(result).clusters if result.features.of_terms else ())
@@ -64,7 +64,7 @@ class TreePanel(ResultPanel):
         self.set_content(column(tree))
 
     def work(self, result: Result) -> Work:
-        if result.fit.split_nodes is None:
+        if result.fit.splits is None:
             return "Only repeated bisection makes a tree."
         return lambda: SplitTree(result)
 
@@ -87,9 +87,9 @@ class TreePanel(ResultPanel):
         clusters = tree.clusters(node)
         item = self._items[node] = QTreeWidgetItem(["", f"{result.sizes[clusters].sum():,}"])
         if tree.children(node):
-            assert result.fit.split_gains is not None
+            assert result.fit.splits is not None
             item.setText(0, counted(len(clusters), "cluster"))
-            item.setText(2, plain_number(result.fit.split_gains[tree.splits[node]]))
+            item.setText(2, plain_number(result.fit.splits.gains[tree.splits[node]]))
             item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
         elif clusters:
             cluster = clusters[0]

@@ -74,9 +74,10 @@ class Marks(PixelItem):
     def _paint_width(self, painter: QPainter, scene: Scene) -> None:
         scale, (points, _) = scene.layout.projection.radius_scale, scene.exemplars
         assert scene.result is not None
-        s, seen = scene.result.fit.s, self._in_view(scene.xy[points], 1)
-        if not (s and scale and seen):
+        convex, seen = scene.result.fit.convex, self._in_view(scene.xy[points], 1)
+        if not (convex and scale and seen):
             return
+        s = convex.s
         to, centre = self.to_pixels(), seen[0][1]
         across, up = abs(s * scale[0] * to.m11()), abs(s * scale[1] * to.m22())
         if max(across, up) < 4000:  # dashing a huge ellipse is slow, and none of it is in view

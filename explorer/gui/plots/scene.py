@@ -88,13 +88,13 @@ class Scene:
     @cached_property
     def exemplars(self) -> tuple[Ints, Floats]:
         """The selection's exemplars, or all, heaviest first."""
-        fit = self.result.fit if self.result else None
-        if fit is None or fit.exemplars is None or fit.weights is None or self.other_colouring:
+        convex = self.result.fit.convex if self.result else None
+        if convex is None or self.other_colouring:
             return np.zeros(0, int), np.zeros(0)
-        order = np.argsort(-fit.weights)
+        order = np.argsort(-convex.weights)
         if self.chosen is not None:
-            order = order[self.chosen[fit.exemplars[order]]]
-        return fit.exemplars[order], fit.weights[order]
+            order = order[self.chosen[convex.exemplars[order]]]
+        return convex.exemplars[order], convex.weights[order]
 
     @cached_property
     def outliers(self) -> Ints:
@@ -122,7 +122,7 @@ class Scene:
         """Per cluster: its leading exemplar, or else the mean of its points as drawn."""
         assert self.result is not None
         fit, count = self.result.fit, self.result.cluster_count
-        if fit.exemplars is not None:
+        if fit.convex:
             return self.xy[fit.centrals]
         points = np.concatenate(
             [fit.centrals, np.arange(0, len(self.xy), len(self.xy) // SAMPLE + 1)]

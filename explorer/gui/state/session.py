@@ -133,8 +133,6 @@ class Session(QObject):
         settings = self.settings.with_values(stale).changed(**changes)
         self._choose(replace(self.choices, settings=settings), gesture)
 
-    change_features = change
-
     def _used(self, roles: tuple[tuple[str, Role], ...]) -> object:
         assert self.table is not None
         every = roles_of(self.table, FeatureSettings(roles)).items()
