@@ -7,6 +7,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core.rival_models import SCIKIT_LEARN, Centres
 from explorer.errors import InputError
 from explorer.language import N_, _
+from explorer.notes import Note
 
 
 class Rival(NamedTuple):
@@ -31,7 +32,7 @@ class RivalFit:
     criterion: float
     criterion_name: str
     iterations: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     model: Centres
 
 

@@ -71,8 +71,8 @@ def fit(key: str, points: Floats, k: int | None, seed: int, activity: str) -> Ri
         membership = found.model["strengths"]
     else:
         membership = model.nearest(points, labels)[1]
-    words = tuple(map(str, found.notes + notes))
-    return RivalFit(labels, membership, centrals, criterion, name, found.iterations, words, model)
+    notes = found.notes + notes
+    return RivalFit(labels, membership, centrals, criterion, name, found.iterations, notes, model)
 
 
 def nearest_rows(rows: Floats, points: Floats) -> tuple[Floats, Ints]:

@@ -49,7 +49,7 @@ class BisectionSolver(Solver[Bisection]):
             self._name,
             found.iterations,
             model=found.model,
-            notes=tuple(found.notes),
+            notes=found.notes,
             splits=Splits(found.split_nodes, found.split_gains, found.cluster_nodes),
         )
 

@@ -29,7 +29,7 @@ class RivalSolver(Solver[SecondOpinion]):
             found.criterion_name,
             found.iterations,
             model=found.model,
-            notes=tuple(found.notes),
+            notes=found.notes,
         )
 
     def survey(self) -> Iterator[Survey]:

@@ -30,7 +30,7 @@ class BisectionFit:
     centrals: Ints  # per cluster: the row nearest to its centroid
     criterion: float
     iterations: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     model: CentroidModel
     split_nodes: Ints
     split_gains: Floats
@@ -82,7 +82,7 @@ class Finisher:
             centrals[by_size],
             float(value(self.code, parts)) * unit**2,
             iterations,
-            tuple(map(str, notes)),
+            tuple(notes),
             CentroidModel(centroids, self.cosine),
             nodes,
             gains * unit**2,
