@@ -79,7 +79,7 @@ class Driver:
         )
 
     def do(self, name: str) -> None:
-        self.space.menus.actions[name].trigger()
+        self.window.commands[name].trigger()
 
     def close(self) -> float:
         """Seconds until the window is gone and its threads have ended."""

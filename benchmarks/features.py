@@ -147,8 +147,8 @@ def views(sheet: Sheet, result: Result) -> None:
     )
     work = partial(stability, result, partial(refit, result))
     sheet.line("Stability", partial(driver.do, "Test stability"), None, work)
-    driver.do("Map")
-    driver.do("Convergence")
+    driver.do("view.map")
+    driver.do("view.convergence")
 
 
 def writing(sheet: Sheet, file: Path, result: Result) -> None:

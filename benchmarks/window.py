@@ -45,7 +45,7 @@ def frames_a_second(driver: Driver) -> float:
 
 def cancel(driver: Driver, delay: float) -> float:
     """Milliseconds from Cancel until the clustering thread is free for other work."""
-    driver.do("Run again")
+    driver.do("run_again")
     driver.pause(delay)
     freed: list[None] = []
 
@@ -77,7 +77,7 @@ def measure(rows: int, columns: int, budget: float) -> None:
     stalls["cancelling"] = driver.longest_stall()
     worst = max(stalls, key=stalls.__getitem__)
     target(f"{name}: longest stall ({worst}), ms", stalls[worst], at_most=50)
-    driver.do("Run again")
+    driver.do("run_again")
     driver.pause(0.1)
     target(f"{name}: close in mid-run, ms", 1000 * driver.close(), at_most=200)
 

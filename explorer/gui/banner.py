@@ -18,7 +18,7 @@ Remedy = tuple[str, Callable[[], object]]
 def explain(error: BaseException) -> str:
     """An error in the user's words. One that is no fault of the input is logged."""
     if isinstance(error, Cancelled):
-        return "Cancelled."
+        return _("Cancelled.")
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, OSError) and error.errno:
@@ -27,12 +27,13 @@ def explain(error: BaseException) -> str:
             "Your work is still open."
         ).format(cause=error.strerror)
     logging.getLogger("explorer").error("A task failed", exc_info=error)
-    cause = (
-        "There was not enough memory for that"
-        if isinstance(error, MemoryError)
-        else f"That failed ({type(error).__name__}: {str(error)[:200]})"
-    )
-    return f"{cause}. Your work is still open. Details are in {log_path()}"
+    if isinstance(error, MemoryError):
+        message = _(
+            "There was not enough memory for that. Your work is still open. Details are in {log}"
+        )
+    else:
+        message = _("That failed ({kind}: {cause}). Your work is still open. Details are in {log}")
+    return message.format(kind=type(error).__name__, cause=str(error)[:200], log=log_path())
 
 
 class Banner(QWidget):
@@ -42,9 +43,9 @@ class Banner(QWidget):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._remedy: Remedy | None = None
         self._lasting = False
-        self.remedy_button = button("Remedy", self._apply_remedy)
+        self.remedy_button = button("", self._apply_remedy)
         self.setLayout(
-            row((self.message, 1), self.remedy_button, button("Dismiss", self.hide), margin=6)
+            row((self.message, 1), self.remedy_button, button(_("Dismiss"), self.hide), margin=6)
         )
         self.hide()
 

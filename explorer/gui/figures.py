@@ -20,6 +20,7 @@ from explorer.gui.plots.printing import plot_image
 from explorer.gui.plots.scatter import Scatter
 from explorer.gui.plots.scene import Scene
 from explorer.gui.plots.silhouette import SilhouettePlot
+from explorer.language import _
 
 LARGE, SMALL = (860, 540), (480, 320)
 REPORT_RATIO = 2
@@ -62,17 +63,18 @@ def map_figure(scene: Scene) -> Iterator[Plot]:
 
 def report_figures(scene: Scene, result: Result, silhouettes: Silhouettes) -> Iterator[Figure]:
     with map_figure(scene) as plot:
-        caption = f"The rows and their clusters. {scene.layout.projection.note}".strip()
-        yield caption, plot_image(plot, REPORT_RATIO)
+        caption = _("The rows and their clusters. {note}").format(note=scene.layout.projection.note)
+        yield caption.strip(), plot_image(plot, REPORT_RATIO)
     if len(silhouettes.values):
         bars = SilhouettePlot()
         with _laid_out(bars, SMALL):
             bars.show_silhouettes(result, silhouettes)
-            yield f"Silhouettes. {silhouettes.note}".strip(), plot_image(bars, REPORT_RATIO)
+            caption = _("Silhouettes. {note}").format(note=silhouettes.note)
+            yield caption.strip(), plot_image(bars, REPORT_RATIO)
     iterations = result.history.get(history.ITERATION)
     if iterations is not None and len(iterations) > 1:
-        curves = Curves("Convergence")
+        curves = Curves(_("Convergence"))
         with _laid_out(curves, SMALL):
-            curves.title_axes(bottom="iteration", left=result.fit.criterion_name)
+            curves.title_axes(bottom=_("iteration"), left=_(result.fit.criterion_name))
             curves.show_curves([Curve(iterations, result.history[history.CRITERION])])
-            yield "The criterion at each iteration.", plot_image(curves, REPORT_RATIO)
+            yield _("The criterion at each iteration."), plot_image(curves, REPORT_RATIO)

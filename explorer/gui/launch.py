@@ -7,8 +7,9 @@ from importlib import import_module
 from pathlib import Path
 
 from explorer.errors import InputError
+from explorer.language import N_, _
 
-_REMEDY = "Install it with your system's package manager; the README lists what Qt needs."
+_REMEDY = N_("Install it with your system's package manager; the README lists what Qt needs.")
 # Qt aborts the process when its X11 plugin lacks one of these.
 _X11_LIBRARIES = (
     "libxcb-cursor.so.0",
@@ -23,7 +24,8 @@ def require_qt() -> None:
     try:
         import_module("PySide6.QtWidgets")
     except ImportError as error:
-        raise InputError(f"Qt cannot start: {error}. {_REMEDY}") from error
+        problem = _("Qt cannot start: {cause}.").format(cause=error)
+        raise InputError(f"{problem} {_(_REMEDY)}") from error
 
 
 def _require_screen() -> None:
@@ -31,12 +33,13 @@ def _require_screen() -> None:
     if sys.platform != "linux" or chosen != "xcb" or os.environ.get("WAYLAND_DISPLAY"):
         return
     if not os.environ.get("DISPLAY"):
-        raise InputError("There is no screen for the window. Use: cluster-explorer run FILE")
+        raise InputError(_("There is no screen for the window. Use: cluster-explorer run FILE"))
     for library in _X11_LIBRARIES:
         try:
             CDLL(library)
         except OSError as error:
-            raise InputError(f"The window needs the library {library}. {_REMEDY}") from error
+            problem = _("The window needs the library {name}.").format(name=library)
+            raise InputError(f"{problem} {_(_REMEDY)}") from error
 
 
 def open_window(file: Path | None) -> int:

@@ -1,28 +1,32 @@
-"""Every action, with its menu entry, shortcut and toolbar button."""
+"""Every action, with its id, menu entry, shortcut and toolbar button."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu, QMessageBox, QToolBar, QToolButton
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QLineEdit,
+    QMenu,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 
 from explorer import __version__
+from explorer.gui.files.dialogs import message_box
 from explorer.gui.files.recent import recent_files
-from explorer.gui.icons import glyph
 from explorer.gui.places import SAMPLES, log_path, sample_path
 from explorer.gui.plots.printing import SUFFIXES
-from explorer.gui.widgets import menu_text
+from explorer.gui.widgets import glyph, menu_text
+from explorer.gui.workspace import Workspace
+from explorer.language import _
 from explorer.outputs.exports import EXPORTS
-
-if TYPE_CHECKING:
-    from explorer.gui.workspace import Workspace
 
 Condition = Callable[[], object]
 _KEYS = QKeySequence.StandardKey
+_FOR_A_CLUSTER = ("rename", "isolate", "inside", "export.selection")
 _EDITING = (_KEYS.Undo, _KEYS.Redo, _KEYS.Paste)  # which a text box keeps for itself
 
 
@@ -33,19 +37,15 @@ class Menus(QObject):
         self._conditions: list[tuple[QAction, Condition]] = []
         self._playing = False
         self.actions: dict[str, QAction] = {}
-        menus = self._window.menus
-        self._file(menus["File"])
-        self._edit(menus["Edit"])
-        self._cluster(menus["Cluster"])
-        self._view(menus["View"])
-        self._add(menus["Help"], "&About Cluster Explorer", self._about, when=lambda: True)
+        fillers = (self._file, self._edit, self._cluster, self._view, self._help)
+        for menu, fill in zip(self._window.menus, fillers, strict=True):
+            fill(menu)
         self._toolbars()
         session = self._session
-        for signal in (session.workers.changed, session.clustering.changed, session.edited):
+        for part in (session.workers, session.clustering, session.selection):
+            part.changed.connect(self._enable)
+        for signal in (session.edited, session.playback.moved):
             signal.connect(self._enable)
-        for signal in (session.selection.changed, session.playback.moved):
-            signal.connect(self._enable)
-        workspace.pages.currentChanged.connect(self._enable)
         self._enable()
         for kind in (QLineEdit, QAbstractSpinBox):
             for box in workspace.findChildren(kind):
@@ -65,169 +65,169 @@ class Menus(QObject):
     def _add(
         self,
         menu: QMenu,
+        key: str,
         text: str,
         act: Callable[[], object],
         keys: str | QKeySequence.StandardKey = "",
-        when: Condition | None = None,
+        when: Condition | bool = False,
     ) -> QAction:
-        """An action that is enabled `when` that holds; by default, while a file is open."""
-        action = menu.addAction(text)
+        """An action that is enabled `when` that holds, or always; by default, with a file open."""
+        action = self.actions[key] = menu.addAction(text)
         action.setShortcut(QKeySequence(keys))
         if keys:
             spelled = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setToolTip(f"{action.iconText()} ({spelled})")
         action.triggered.connect(lambda: act())
-        self._conditions.append((action, when or (lambda: self._session.table)))
-        self.actions[text.replace("&", "").rstrip("…")] = action
+        if when is not True:
+            self._conditions.append((action, when or (lambda: self._session.table)))
         return action
 
     def _result(self) -> object:
         return self._session.clustering.result
 
     def _file(self, menu: QMenu) -> None:
-        space, add, keys = self._space, self._add, QKeySequence.StandardKey
-        opener, exporter = space.opener, space.exporter
-        add(menu, "&Open…", opener.browse, keys.Open, lambda: True)
-        recent = menu.addMenu("Open &recent")
+        space, add = self._space, partial(self._add, menu)
+        opener, exporter, recovery = space.opener, space.exporter, space.recovery
+        add("open", _("&Open…"), opener.browse, _KEYS.Open, True)
+        recent = menu.addMenu(_("Open &recent"))
         recent.aboutToShow.connect(partial(self._list_recent, recent))
-        samples = menu.addMenu("Sa&mples")
+        samples = menu.addMenu(_("Sa&mples"))
         for title in SAMPLES:
-            add(samples, title, partial(opener.open, sample_path(title)), when=lambda: True)
-        add(menu, "&Import options…", opener.adjust, "Ctrl+I", lambda: opener.source)
+            path = sample_path(title)
+            self._add(
+                samples, f"sample.{path.stem}", _(title), partial(opener.open, path), "", True
+            )
+        add("import", _("&Import options…"), opener.adjust, "Ctrl+I", lambda: opener.source)
         menu.addSeparator()
-        add(menu, "&Save project", space.saver.save, keys.Save)
-        add(menu, "Save project &as…", space.saver.save_as, "Ctrl+Shift+S")
-        self._recovering = [
-            menu.addAction("Restore work from a crash", lambda: space.recovery.restore()),
-            menu.addAction("Discard work from a crash", lambda: space.recovery.discard()),
-        ]
+        add("save", _("&Save project"), space.saver.save, _KEYS.Save)
+        add("save_as", _("Save project &as…"), space.saver.save_as, "Ctrl+Shift+S")
+        add("restore", _("Restore work from a crash"), recovery.restore, when=True)
+        add("discard", _("Discard work from a crash"), recovery.discard, when=True)
         menu.aboutToShow.connect(self._offer_recovery)
         menu.addSeparator()
-        self._exports = exports = menu.addMenu("&Export")
+        self._exports = menu.addMenu(_("&Export"))
+        self._export(self._exports)
+        add("assign", _("Assi&gn another file's rows…"), exporter.assign, when=self._result)
+        menu.addSeparator()
+        space.status.popup.addAction(add("quit", _("&Quit"), self._window.close, "Ctrl+Q", True))
+
+    def _export(self, menu: QMenu) -> None:
+        exporter, add = self._space.exporter, partial(self._add, menu)
         for key, kind in EXPORTS.items():
-            shortcut = "Ctrl+E" if key == "rows" else ""
-            add(
-                exports,
-                f"{kind.title}…",
-                partial(exporter.export, key),
-                shortcut,
-                partial(self._exportable, key),
-            )
-        add(exports, "Selected rows…", exporter.export_selection, when=self._selected)
-        exports.addSeparator()
-        add(exports, "Report (HTML)…", exporter.export_report, "Ctrl+R", self._result)
+            act, keys = partial(exporter.export, key), "Ctrl+E" if key == "rows" else ""
+            add(f"export.{key}", f"{_(kind.title)}…", act, keys, partial(self._exportable, key))
+        add("export.selection", _("Selected rows…"), exporter.export_selection, when=self._selected)
+        menu.addSeparator()
+        add("export.report", _("Report (HTML)…"), exporter.export_report, "Ctrl+R", self._result)
         for suffix in SUFFIXES:
             save = partial(self._with_plot, partial(exporter.save_plot, suffix=suffix))
-            add(exports, f"Plot as {suffix[1:].upper()}…", save, when=self._result)
-        add(menu, "Assi&gn another file's rows…", exporter.assign, when=self._result)
-        menu.addSeparator()
-        space.status.popup.addAction(add(menu, "&Quit", self._window.close, "Ctrl+Q", lambda: True))
+            title = _("Plot as {format}…").format(format=suffix[1:].upper())
+            add(f"export{suffix}", title, save, when=self._result)
 
     def _edit(self, menu: QMenu) -> None:
-        space, session, add, keys = self._space, self._session, self._add, QKeySequence.StandardKey
-        add(menu, "&Undo", session.undo, keys.Undo, lambda: session.can_undo)
-        redo = add(menu, "&Redo", session.redo, "Ctrl+Shift+Z", lambda: session.can_redo)
+        space, session, add = self._space, self._session, partial(self._add, menu)
+        selection, copy_plot = session.selection, partial(self._with_plot, space.exporter.copy_plot)
+        add("undo", _("&Undo"), session.undo, _KEYS.Undo, lambda: session.can_undo)
+        redo = add("redo", _("&Redo"), session.redo, "Ctrl+Shift+Z", lambda: session.can_redo)
         redo.setShortcuts([redo.shortcut(), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
-        add(menu, "&Paste cells", space.opener.paste, keys.Paste, lambda: True)
-        copy_plot = partial(self._with_plot, space.exporter.copy_plot)
-        add(menu, "&Copy plot", copy_plot, "Ctrl+Shift+C", self._result)
-        add(menu, "Copy as co&mmand", space.exporter.copy_command, when=self._result)
+        add("paste", _("&Paste cells"), space.opener.paste, _KEYS.Paste, True)
+        add("copy_plot", _("&Copy plot"), copy_plot, "Ctrl+Shift+C", self._result)
+        add("copy_command", _("Copy as co&mmand"), space.exporter.copy_command, when=self._result)
         menu.addSeparator()
-        add(menu, "&Name the cluster", self._rename, "F2", lambda: session.selection.clusters)
-        add(menu, "Select n&othing", session.selection.clear, "Ctrl+Shift+A", self._selected)
-        add(menu, "&Find rows", self._find, keys.Find)
+        rename = partial(self._in_view, space.clusters, space.clusters.rename_selected)
+        add("rename", _("&Name the cluster"), rename, "F2", lambda: selection.clusters)
+        add("deselect", _("Select n&othing"), selection.clear, "Ctrl+Shift+A", self._selected)
+        find = partial(self._in_view, space.rows, space.rows.search.setFocus)
+        add("find", _("&Find rows"), find, _KEYS.Find)
 
     def _cluster(self, menu: QMenu) -> None:
-        space, session, add = self._space, self._session, self._add
+        space, session, add = self._space, self._session, partial(self._add, menu)
         clustering, playback = session.clustering, session.playback
-        add(menu, "&More clusters", partial(space.dial.nudge, 1), "Ctrl+]")
-        add(menu, "&Fewer clusters", partial(space.dial.nudge, -1), "Ctrl+[")
-        add(menu, "Choose &automatically", space.dial.choose_automatically, "Ctrl+U")
-        add(menu, "&Run again", session.run_again, "F5")
-        add(menu, "&Cancel", session.workers.cancel_shown, "Esc", session.workers.shown)
+        add("more", _("&More clusters"), partial(space.dial.nudge, 1), "Ctrl+]")
+        add("fewer", _("&Fewer clusters"), partial(space.dial.nudge, -1), "Ctrl+[")
+        add("automatic", _("Choose &automatically"), space.dial.choose_automatically, "Ctrl+U")
+        add("run_again", _("&Run again"), session.run_again, "F5")
+        add("cancel", _("&Cancel"), session.workers.cancel_shown, "Esc", session.workers.shown)
         menu.addSeparator()
-        add(menu, "Cluster &inside the selection", self._enter, "Ctrl+Down", self._selected)
-        add(menu, "Go &back", session.go_back, "Ctrl+Up", lambda: session.settings.within)
-        add(menu, "&Pin this run", self._pin, "Ctrl+P", lambda: clustering.settled)
-        add(menu, "Test &stability", self._test_stability, when=lambda: clustering.settled)
+        add("inside", _("Cluster &inside the selection"), self._enter, "Ctrl+Down", self._selected)
+        add("go_back", _("Go &back"), session.go_back, "Ctrl+Up", lambda: session.settings.within)
+        pin = partial(self._in_view, space.runs, session.pin)
+        add("pin", _("&Pin this run"), pin, "Ctrl+P", lambda: clustering.settled)
+        test = partial(self._in_view, space.quality, space.quality.test_stability)
+        add("stability", _("Test &stability"), test, when=lambda: clustering.settled)
         menu.addSeparator()
-        for text, icon, act, keys in (
-            ("First iteration", "first", partial(playback.seek, 0), "Ctrl+Home"),
-            ("Step back", "back", partial(playback.step, -1), "Ctrl+Left"),
-            ("Play or pause", "play", playback.toggle, "Ctrl+Shift+Space"),
-            ("Step forward", "forward", partial(playback.step, 1), "Ctrl+Right"),
-            ("Last iteration", "last", playback.to_end, "Ctrl+End"),
+        for key, text, act, keys in (
+            ("first", _("First iteration"), partial(playback.seek, 0), "Ctrl+Home"),
+            ("back", _("Step back"), partial(playback.step, -1), "Ctrl+Left"),
+            ("play", _("Play or pause"), playback.toggle, "Ctrl+Shift+Space"),
+            ("forward", _("Step forward"), partial(playback.step, 1), "Ctrl+Right"),
+            ("last", _("Last iteration"), playback.to_end, "Ctrl+End"),
         ):
-            action = add(menu, text, act, keys, lambda: len(playback.frames) > 1)
-            action.setIcon(glyph(icon))
+            action = add(f"playback.{key}", text, act, keys, lambda: len(playback.frames) > 1)
+            action.setIcon(glyph(key))
             space.transport.add_button(action)
 
     def _view(self, menu: QMenu) -> None:
-        space, add, scatter = self._space, self._add, self._space.map.plot
-        lower = {"Convergence": space.convergence, "Rows": space.rows, "Runs": space.runs}
-        for number, (title, page) in enumerate({**space.views, **lower}.items(), 1):
-            add(menu, title, partial(space.show_view, page), f"Ctrl+{number}")
-        add(menu, "Notes", space.status.show_notes)
+        space, add, scatter = self._space, partial(self._add, menu), self._space.map.plot
+        for number, (key, (title, page)) in enumerate((space.views | space.details).items(), 1):
+            add(f"view.{key}", title, partial(space.show_view, page), f"Ctrl+{number}")
+        add("notes", _("Notes"), space.status.show_notes)
         menu.addSeparator()
-        tools = [
-            add(menu, tool, partial(self._use, tool.lower()), f"Ctrl+Shift+{tool[0]}")
-            for tool in ("Pan", "Box", "Lasso")
-        ]
-        self._group(tools)
-        add(menu, "Zoom in", partial(scatter.zoom, 1.4), "Ctrl+=")
-        add(menu, "Zoom out", partial(scatter.zoom, 1 / 1.4), "Ctrl+-")
-        add(menu, "Fit", self._fit, "Ctrl+0")
-        isolate = add(
-            menu,
-            "Isolate the selection",
-            lambda: self._session.selection.isolate(isolate.isChecked()),
-            "Ctrl+L",
-        )
-        isolate.setCheckable(True)
-        menu.addSeparator()
-        themes, looks = menu.addMenu("Theme"), {"System": None, "Light": False, "Dark": True}
         self._group(
-            [
-                add(themes, text, partial(self._window.set_dark, dark), when=lambda: True)
-                for text, dark in looks.items()
-            ]
+            add(f"tool.{tool}", title, partial(self._use, tool), f"Ctrl+Shift+{tool[0]}")
+            for tool, title in (("pan", _("Pan")), ("box", _("Box")), ("lasso", _("Lasso")))
+        )
+        add("zoom_in", _("Zoom in"), partial(scatter.zoom, 1.4), "Ctrl+=")
+        add("zoom_out", _("Zoom out"), partial(scatter.zoom, 1 / 1.4), "Ctrl+-")
+        add("fit", _("Fit"), self._fit, "Ctrl+0")
+        add("isolate", _("Isolate the selection"), self._isolate, "Ctrl+L").setCheckable(True)
+        menu.addSeparator()
+        add = partial(self._add, menu.addMenu(_("Theme")), when=True)
+        looks = (
+            ("system", _("System"), None),
+            ("light", _("Light"), False),
+            ("dark", _("Dark"), True),
+        )
+        self._group(
+            add(f"theme.{key}", title, partial(self._window.set_dark, dark))
+            for key, title, dark in looks
         )
 
-    def _group(self, actions: list[QAction]) -> None:
+    def _help(self, menu: QMenu) -> None:
+        self._add(menu, "about", _("&About Cluster Explorer"), self._about, when=True)
+
+    def _group(self, actions: Iterable[QAction]) -> None:
         group = QActionGroup(self)
         for action in actions:
             action.setCheckable(True)
             group.addAction(action)
-        actions[0].setChecked(True)
+        group.actions()[0].setChecked(True)
 
     def _toolbars(self) -> None:
         space = self._space
-        self._fill(
-            space.file_tools, {"Open": "Open", "Import options": "Import", "Save project": "Save"}
-        )
+        self._fill(space.file_tools, {"open": "", "import": _("Import"), "save": _("Save")})
         export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        export.setText("Export ")
-        export.setAccessibleName("Export")
+        export.setText(_("Export") + " ")  # room for the arrow
+        export.setAccessibleName(_("Export"))
         export.setMenu(self._exports)
         space.file_tools.addWidget(export)
-        self._fill(space.map_tools, {name: name for name in ("Pan", "Box", "Lasso", "Fit")})
-        space.map_tools.addSeparator()
-        self._fill(space.map_tools, {"Isolate the selection": "Isolate"})
-        inside = "Cluster inside the selection"
         self._fill(
-            space.side_tools, {"Name the cluster": "Name", inside: "Inside", "Pin this run": "Pin"}
+            space.map_tools, dict.fromkeys(("tool.pan", "tool.box", "tool.lasso", "fit"), "")
         )
-        for name in ("Name the cluster", "Isolate the selection", inside, "Selected rows"):
-            for view in (space.clusters, space.tree):
-                view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-                view.addAction(self.actions[name])
+        space.map_tools.addSeparator()
+        self._fill(space.map_tools, {"isolate": _("Isolate")})
+        self._fill(space.side_tools, {"rename": _("Name"), "inside": _("Inside"), "pin": _("Pin")})
+        for view in (space.clusters, space.tree):
+            view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+            view.addActions([self.actions[key] for key in _FOR_A_CLUSTER])
 
     def _fill(self, bar: QToolBar, captions: dict[str, str]) -> None:
-        for name, caption in captions.items():
-            self.actions[name].setIconText(caption)
-            bar.addAction(self.actions[name])
-            bar.widgetForAction(self.actions[name]).setAccessibleName(name)
+        """Add actions by id, each with a shorter caption or with its own."""
+        for key, caption in captions.items():
+            bar.addAction(action := self.actions[key])
+            bar.widgetForAction(action).setAccessibleName(action.iconText())
+            action.setIconText(caption)
 
     def _enable(self) -> None:
         for action, condition in self._conditions:
@@ -235,7 +235,7 @@ class Menus(QObject):
                 action.setEnabled(enabled)
         if (playing := self._session.playback.playing) != self._playing:
             self._playing = playing
-            self.actions["Play or pause"].setIcon(glyph("pause" if playing else "play"))
+            self.actions["playback.play"].setIcon(glyph("pause" if playing else "play"))
 
     def _exportable(self, key: str) -> bool:
         result = self._session.clustering.result
@@ -251,37 +251,28 @@ class Menus(QObject):
                 menu_text(f"{path.name}  ({path.parent})"), partial(self._space.opener.open, path)
             )
         if menu.isEmpty():
-            menu.addAction("Nothing yet").setEnabled(False)
+            menu.addAction(_("Nothing yet")).setEnabled(False)
 
     def _offer_recovery(self) -> None:
-        for action in self._recovering:
-            action.setVisible(bool(self._space.recovery.orphans()))
+        for key in ("restore", "discard"):
+            self.actions[key].setVisible(bool(self._space.recovery.orphans()))
 
     def _with_plot(self, act: Callable[..., object]) -> None:
         if plot := self._space.plot:
             act(plot)
         else:
-            self._window.banner.say("This view has no plot to save yet.")
+            self._window.banner.say(_("This view has no plot to save yet."))
 
-    def _rename(self) -> None:
-        self._space.show_view(self._space.clusters)
-        self._space.clusters.rename_selected()
+    def _in_view(self, page: QWidget, act: Callable[[], object]) -> None:
+        self._space.show_view(page)
+        act()
 
-    def _find(self) -> None:
-        self._space.show_view(self._space.rows)
-        self._space.rows.search.setFocus()
+    def _isolate(self) -> None:
+        self._session.selection.isolate(self.actions["isolate"].isChecked())
 
     def _enter(self) -> None:
         if subset := self._session.selection.subset():
             self._session.enter(subset)
-
-    def _pin(self) -> None:
-        self._session.pin()
-        self._space.show_view(self._space.runs)
-
-    def _test_stability(self) -> None:
-        self._space.show_view(self._space.quality)
-        self._space.quality.test_stability()
 
     def _use(self, tool: str) -> None:
         for scatter in (self._space.map.plot, *self._space.compare.maps):
@@ -295,12 +286,8 @@ class Menus(QObject):
             scatter.show_everything()
 
     def _about(self) -> None:
-        box = QMessageBox(self._window)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("About Cluster Explorer")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(
-            f"Cluster Explorer {__version__}\n\nExemplar-based convex clustering and repeated "
-            f"bisection. MIT licence.\n\nLog: {log_path()}"
-        )
-        box.open()
+        text = _(
+            "Cluster Explorer {version}\n\nExemplar-based convex clustering and repeated "
+            "bisection. MIT licence.\n\nLog: {log}"
+        ).format(version=__version__, log=log_path())
+        message_box(self._window, _("About Cluster Explorer"), text, _("OK")).open()

@@ -5,15 +5,17 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
+from explorer.language import N_
+
 _PACKAGE = Path(__file__).resolve().parent.parent
 # Inside the package once installed, and beside it in a checkout.
 RESOURCES = (_PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent) / "resources"
 
 SAMPLES = {
-    "Five blobs": ("blobs.csv", "Plain points: a first look at the width s"),
-    "Customers": ("customers.csv", "Mixed columns, units and missing cells"),
-    "店舗の売上": ("shops.csv", "Japanese names, as Excel saves them"),
-    "Short reviews": ("reviews.csv", "A text column, clustered by its words"),
+    N_("Five blobs"): ("blobs.csv", N_("Plain points: a first look at the width s")),
+    N_("Customers"): ("customers.csv", N_("Mixed columns, units and missing cells")),
+    N_("店舗の売上"): ("shops.csv", N_("Japanese names, as Excel saves them")),
+    N_("Short reviews"): ("reviews.csv", N_("A text column, clustered by its words")),
 }
 
 

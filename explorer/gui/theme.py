@@ -31,9 +31,6 @@ def palette(dark: bool) -> QPalette:
     return colours
 
 
-def system_is_dark() -> bool:
-    return QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-
-
-def apply(dark: bool) -> None:
-    QApplication.setPalette(palette(dark))
+def apply(dark: bool | None) -> None:
+    system = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    QApplication.setPalette(palette(system if dark is None else dark))

@@ -11,9 +11,10 @@ from explorer.data.read.files import read_table
 from explorer.gui.places import sample_path
 from explorer.gui.plots.raster import compile_raster
 from explorer.isolated import ChildLost, Isolated
+from explorer.language import N_
 from explorer.parallel import THREADS
 
-_HELPER = Isolated("explorer.analysis.precompile", "Compiling")
+_HELPER = Isolated("explorer.analysis.precompile", N_("Compiling"))
 
 
 class _CompileWatch(event.Listener):

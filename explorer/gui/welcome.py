@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from explorer.gui.places import RESOURCES, SAMPLES, sample_path
 from explorer.gui.widgets import button, column, label, row
+from explorer.language import _
 
 
 class Welcome(QWidget):
@@ -17,24 +18,24 @@ class Welcome(QWidget):
         super().__init__()
         icon = label()
         icon.setPixmap(QIcon(str(RESOURCES / "icon.svg")).pixmap(88, 88))
-        heading = label("Drop a file to see its clusters", style="title")
+        heading = label(_("Drop a file to see its clusters"), style="title")
         kinds = label(
-            "CSV, TSV, Excel, Parquet, bayon or CLUTO. Or paste cells from a spreadsheet.",
+            _("CSV, TSV, Excel, Parquet, bayon or CLUTO. Or paste cells from a spreadsheet."),
             style="muted",
         )
         for centred in (icon, heading, kinds):
             centred.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        opener = button("Open a file…", browse)
+        opener = button(_("Open a file…"), browse)
         opener.setMinimumSize(170, 36)
         opener.setDefault(True)
         samples = QGridLayout()
         samples.setHorizontalSpacing(14)
-        for index, (title, (_, about)) in enumerate(SAMPLES.items()):
-            sample = button(title, partial(open_path, sample_path(title)))
+        for index, (title, (_file, about)) in enumerate(SAMPLES.items()):
+            sample = button(_(title), partial(open_path, sample_path(title)))
             sample.setMinimumSize(120, 28)
             samples.addWidget(sample, index, 0)
-            samples.addWidget(label(about, style="muted"), index, 1)
-        offer = column(label("Or try a sample of made-up data", style="heading"), samples)
+            samples.addWidget(label(_(about), style="muted"), index, 1)
+        offer = column(label(_("Or try a sample of made-up data"), style="heading"), samples)
 
         layout = column(None, icon, heading, kinds, margin=52)
         for part in (opener, offer):

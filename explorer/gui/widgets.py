@@ -1,11 +1,12 @@
 """Small builders that every panel uses."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from html import escape
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPalette
+from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPalette
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -16,6 +17,8 @@ from PySide6.QtWidgets import (
     QStyle,
     QWidget,
 )
+
+from explorer.gui.places import RESOURCES
 
 
 class _Eliding(QLabel):
@@ -72,6 +75,12 @@ def tip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{escape(text)}</p>" if text else ""
 
 
+@cache
+def glyph(name: str) -> QIcon:
+    """A playback icon, drawn in a grey that reads in light and in dark."""
+    return QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
+
+
 def menu_text(text: str) -> str:
     return text.replace("&", "&&")
 
@@ -119,7 +128,7 @@ class Choice(QComboBox):
             self._options = options
             with QSignalBlocker(self):
                 self.clear()
-                self.addItems([text for _, text in options])
+                self.addItems([text for _value, text in options])
             self.show_value(value)
             self.view().setMinimumWidth(min(480, self.view().sizeHintForColumn(0) + 32))
 

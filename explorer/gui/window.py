@@ -7,44 +7,25 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
 
-from explorer.gui import theme
-from explorer.gui.banner import Banner
+from explorer.gui.shell import Shell
 from explorer.gui.welcome import Welcome
-from explorer.gui.widgets import column, holding
-from explorer.gui.worker import Workers
+from explorer.language import _
 
 if TYPE_CHECKING:
     from explorer.gui.workspace import Workspace
 
-MENUS = ("&File", "&Edit", "&Cluster", "&View", "&Help")
-USUAL_SIZE = QSize(1500, 920)
-FRAME = QSize(16, 40)  # the title bar and borders, whose size is unknown until the window shows
 
-
-class MainWindow(QMainWindow):
+class MainWindow(Shell):
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
         self._waiting: Callable[[Workspace], object] | None = None
-        self._dark: bool | None = None
-        self.set_dark(None)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        self.setWindowTitle("Cluster Explorer")
         self.setAcceptDrops(True)
-        self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize() - FRAME))
-
-        self.menus = {title[1:]: self.menuBar().addMenu(title) for title in MENUS}
-        self.banner = Banner()
-        self.pages = QStackedWidget()
         self.pages.addWidget(Welcome(self.browse, self.open))
-        self.setCentralWidget(holding(column(self.banner, (self.pages, 1), spacing=0)))
-        self.statusBar().setSizeGripEnabled(False)
-
-        self.workers = Workers(self)
         self._closing = False
         self.workers.failed.connect(self._fail)
         self.workers.changed.connect(self._close_if_due)
@@ -59,11 +40,6 @@ class MainWindow(QMainWindow):
     def browse(self) -> None:
         self._once_ready(lambda workspace: workspace.opener.browse())
 
-    def set_dark(self, dark: bool | None) -> None:
-        """`None` follows the system."""
-        self._dark = dark
-        self._apply_theme()
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -75,7 +51,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._closing = bool(self.workers.writes())
         if self._closing:
-            self.statusBar().showMessage("Closing once the file is written…")
+            self.statusBar().showMessage(_("Closing once the file is written…"))
         if self._closing or (self.workspace and not self.workspace.saver.may_leave(self.close)):
             event.ignore()
             return
@@ -97,29 +73,28 @@ class MainWindow(QMainWindow):
         self.statusBar().clearMessage()
         self.banner.report(error)
 
-    def _apply_theme(self) -> None:
-        theme.apply(theme.system_is_dark() if self._dark is None else self._dark)
-
     def _once_ready(self, act: Callable[[Workspace], object]) -> None:
         if self.workspace:
             act(self.workspace)
         else:
             self._waiting = act
-            self.statusBar().showMessage("Starting…", 1500)
+            self.tell(_("Starting…"))
 
     def _load(self) -> None:
         self.workers.submit(
             self,
             "reading",
-            lambda: import_module("explorer.gui.workspace"),
+            lambda: import_module("explorer.gui.menus"),
             lambda _module: self._builder.start(),
         )
 
     def _build(self) -> Iterator[bool]:
+        from explorer.gui.menus import Menus
         from explorer.gui.workspace import Workspace
 
         workspace = Workspace(self)
-        yield from (True for _ in workspace.build())
+        yield from (True for _pause in workspace.build())
+        self.commands = Menus(workspace).actions
         self.workspace = workspace
         (self._waiting or Workspace.warm_up)(workspace)
 

@@ -11,6 +11,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import Cancelled, watched
 
 # macOS gives a thread 512 KB, which OpenBLAS overflows.
@@ -125,7 +126,7 @@ class Workers(QObject):
         """The user's Cancel: stop the jobs whose progress shows, and tell their owners."""
         for job in self.shown():
             if job.lane == "writing":
-                self.failed.emit(InputError(f"{job.title} was cancelled."))
+                self.failed.emit(InputError(_("{task} was cancelled.").format(task=job.title)))
             self.drop(job.key)
             if job.fail:
                 job.fail(Cancelled())

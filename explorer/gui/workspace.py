@@ -1,9 +1,6 @@
 """Where the panels sit, once a file is open."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -20,7 +17,6 @@ from explorer.gui.files.exporting import Exporter
 from explorer.gui.files.opening import Opener
 from explorer.gui.files.recovery import Recovery
 from explorer.gui.files.saving import Saver
-from explorer.gui.menus import Menus
 from explorer.gui.panels.base import ResultPanel
 from explorer.gui.panels.clusters import ClusterList
 from explorer.gui.panels.columns import ColumnsPanel
@@ -38,35 +34,38 @@ from explorer.gui.panels.scope import ScopeBar
 from explorer.gui.panels.status import Status
 from explorer.gui.panels.tree import TreePanel
 from explorer.gui.plots.base import Plot
+from explorer.gui.shell import Shell
 from explorer.gui.state.session import Session
 from explorer.gui.warm_up import share_compiling, warm_up
 from explorer.gui.widgets import column, holding, row
-
-if TYPE_CHECKING:
-    from explorer.gui.window import MainWindow
+from explorer.language import _
 
 
 def _split(way: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
     """Each part with its first size and its share of any more room."""
     splitter = QSplitter(way, childrenCollapsible=False, handleWidth=5)
-    for index, (widget, _, stretch) in enumerate(parts):
+    for index, (widget, _size, stretch) in enumerate(parts):
         splitter.addWidget(widget)
         splitter.setStretchFactor(index, stretch)
-    splitter.setSizes([size for _, size, _ in parts])
+    splitter.setSizes([size for _widget, size, _stretch in parts])
     return splitter
 
 
-def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
+# By id: each page's title, and the page.
+Pages = dict[str, tuple[str, QWidget]]
+
+
+def _tabs(name: str, pages: Pages) -> QTabWidget:
     tabs = QTabWidget(documentMode=True)
     tabs.tabBar().setDrawBase(False)
     tabs.tabBar().setAccessibleName(name)
-    for title, page in pages.items():
+    for title, page in pages.values():
         tabs.addTab(page, title)
     return tabs
 
 
 class Workspace(QWidget):
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: Shell) -> None:
         super().__init__(window.pages)
         self.hide()
         self.main = window
@@ -97,7 +96,6 @@ class Workspace(QWidget):
         self.saver = Saver(session, window)
         self.opener = Opener(session, window, self.saver)
         self.exporter = Exporter(session, window, self.quality.stability_of)
-        self.menus = Menus(self)
         self.recovery = Recovery(session, window, self.opener)
         window.pages.addWidget(self)
         session.table_changed.connect(self._opened)
@@ -113,7 +111,7 @@ class Workspace(QWidget):
         return self.map.plot
 
     def show_view(self, page: QWidget) -> None:
-        if page in self.views.values():
+        if self.pages.indexOf(page) >= 0:
             self.view_bar.setCurrentIndex(self.pages.indexOf(page))
         for tabs in (self.lower_tabs, self.side_tabs):
             if tabs.indexOf(page) >= 0:
@@ -128,35 +126,38 @@ class Workspace(QWidget):
         self.recovery.close()
 
     def _arrange(self) -> None:
-        self.views: dict[str, QWidget] = {
-            "Map": self.map,
-            "Heat map": self.heat_map,
-            "Quality": self.quality,
-            "Classes": self.classes,
-            "Compare": self.compare,
+        self.views: Pages = {
+            "map": (_("Map"), self.map),
+            "heat_map": (_("Heat map"), self.heat_map),
+            "quality": (_("Quality"), self.quality),
+            "classes": (_("Classes"), self.classes),
+            "compare": (_("Compare"), self.compare),
+        }
+        self.details: Pages = {
+            "convergence": (_("Convergence"), self.convergence),
+            "rows": (_("Rows"), self.rows),
+            "runs": (_("Runs"), self.runs),
         }
         self.view_bar = QTabBar(documentMode=True, drawBase=False, expanding=False)
-        self.view_bar.setAccessibleName("Views")
+        self.view_bar.setAccessibleName(_("Views"))
         self.view_bar.setUsesScrollButtons(False)
         self.pages = QStackedWidget()
         self.pages.setAutoFillBackground(True)
         self.pages.setBackgroundRole(self.palette().ColorRole.Base)
-        for title, page in self.views.items():
+        for title, page in self.views.values():
             self.view_bar.addTab(title)
             self.pages.addWidget(page)
         self.view_bar.currentChanged.connect(self.pages.setCurrentIndex)
-        self.file_tools, self.map_tools, self.side_tools = map(
-            QToolBar, ("File", "Map", "Clusters")
-        )
+        self.file_tools, self.map_tools, self.side_tools = QToolBar(), QToolBar(), QToolBar()
         for bar in (self.file_tools, self.map_tools):
             # With a wide font, the panels give way rather than the buttons.
             bar.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
         self.pages.currentChanged.connect(lambda index: self.map_tools.setVisible(index in (0, 4)))
 
-        lower = {"Convergence": self.convergence, "Rows": self.rows, "Runs": self.runs}
-        self.lower_tabs = _tabs("Details", lower)
+        self.lower_tabs = _tabs(_("Details"), self.details)
         self.lower_tabs.setCornerWidget(self.transport)
-        self.side_tabs = _tabs("Clusters", {"Clusters": self.clusters, "Tree": self.tree})
+        side: Pages = {"clusters": (_("Clusters"), self.clusters), "tree": (_("Tree"), self.tree)}
+        self.side_tabs = _tabs(_("Clusters"), side)
         self.side_tabs.setTabVisible(1, False)
         self.side_tabs.setCornerWidget(self.side_tools)
 

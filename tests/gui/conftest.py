@@ -48,7 +48,10 @@ class App:
         self.settle()
 
     def action(self, name):
-        return self.space.menus.actions[name]
+        """By its id, or by what a user reads."""
+        actions = self.window.commands
+        titles = {action.text().replace("&", "").rstrip("…"): action for action in actions.values()}
+        return actions.get(name) or titles[name]
 
     def do(self, name):
         action = self.action(name)

@@ -85,7 +85,7 @@ class User:
         self.app.settle()
 
     def menu(self):
-        self.app.space.menus.actions[self.random.choice(MENU)].trigger()
+        self.app.action(self.random.choice(MENU)).trigger()
 
     def drag(self):
         slider = self.app.space.dial.slider

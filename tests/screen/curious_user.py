@@ -12,7 +12,7 @@ from functools import partial
 from time import monotonic
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -66,8 +66,8 @@ def until(what, condition, seconds=ANSWER_SECONDS):
 class User(QObject):
     def __init__(self, window):
         super().__init__(window)
-        self.window, self.releases, self.tried, self.opened = window, 0, set(), []
-        self.aside = 0
+        self.window, self.tried, self.opened = window, set(), []
+        self.aside, self.end, self.clicked = 0, None, False
         # Or on a slow machine, the release of the click that opens a drop-down chooses from it.
         QApplication.setDoubleClickInterval(1000 * ANSWER_SECONDS)
         QApplication.instance().installEventFilter(self)
@@ -76,7 +76,10 @@ class User(QObject):
         self.timer.start()
 
     def eventFilter(self, target, event):
-        self.releases += event.type() == QEvent.Type.MouseButtonRelease and target.isWindowType()
+        if target.isWindowType() and isinstance(event, QMouseEvent):
+            # A popup that closes may take the release with it, so each click ends in a tiny move.
+            moved = event.globalPosition().toPoint() == self.end
+            self.clicked |= moved or event.type() == QEvent.Type.MouseButtonRelease
         return False
 
     def step(self):
@@ -88,9 +91,11 @@ class User(QObject):
 
     def click(self, widget, place=None, button=LEFT):
         place = widget.mapToGlobal(widget.rect().center() if place is None else place)
-        before, self.aside = self.releases, 7 - self.aside  # so no two make a double click
-        xdotool("mousemove", place.x() + self.aside, place.y(), "click", "--delay", 0, button)
-        yield from until(f"a click reaches {name(widget)}", lambda: self.releases > before)
+        self.aside = 8 - self.aside  # so that no two make a double click
+        x, y = place.x() + self.aside, place.y()
+        self.end, self.clicked = QPoint(x, y + 1), False
+        xdotool("mousemove", x, y, "click", "--delay", 0, button, "mousemove", x, y + 1)
+        yield from until(f"a click reaches {name(widget)}", lambda: self.clicked)
 
     def rest(self):
         yield from until("the work ends", lambda: not self.window.workers.shown(), WORK_SECONDS)

@@ -1,6 +1,6 @@
 """Asking for a file or a decision, without stopping the event loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from explorer.gui.files.recent import last_folder
 from explorer.gui.widgets import menu_text
+from explorer.language import _
 
 _DATA = "*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods *.parquet *.gz *.mat *.clusters"
 
@@ -22,7 +23,7 @@ def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], object]) 
 def ask_to_open(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> None:
     dialog = _file_dialog(parent, title, chosen)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.setNameFilters([f"Data and projects ({_DATA})", "All files (*)"])
+    dialog.setNameFilters([_("Data and projects") + f" ({_DATA})", _("All files") + " (*)"])
     dialog.open()
 
 
@@ -34,22 +35,28 @@ def ask_to_save(
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     if suffix:
         dialog.setDefaultSuffix(suffix)
-        dialog.setNameFilter(f"{suffix[1:].upper()} files (*{suffix})")
+        kind = _("{format} files").format(format=suffix[1:].upper())
+        dialog.setNameFilter(f"{kind} (*{suffix})")
     dialog.selectFile(stem + suffix)
     dialog.open()
 
 
-def ask(parent: QWidget, question: str, answers: dict[str, Callable[[], object]]) -> None:
-    """Offer the answers, the first by default, and Cancel."""
-    box = QMessageBox(QMessageBox.Icon.Question, "Cluster Explorer", "", parent=parent)
+def message_box(parent: QWidget, title: str, text: str, way_out: str) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(question)
+    box.addButton(way_out, QMessageBox.ButtonRole.RejectRole)
+    return box
+
+
+def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """Offer the answers, the first by default, and Cancel."""
+    box = message_box(parent, "Cluster Explorer", question, _("Cancel"))
+    box.setIcon(QMessageBox.Icon.Question)
     for text, act in answers.items():
         choice = box.addButton(menu_text(text), QMessageBox.ButtonRole.AcceptRole)
         # Queued: the box must be gone before an answer closes the window or opens another box.
-        choice.clicked.connect(lambda *_, act=act: QTimer.singleShot(0, parent, act))
+        choice.clicked.connect(lambda *_checked, act=act: QTimer.singleShot(0, parent, act))
         if box.defaultButton() is None:
             box.setDefaultButton(choice)
-    box.addButton(QMessageBox.StandardButton.Cancel)
     box.open()

@@ -1,14 +1,11 @@
 """Exports, plots, the report, the command line and the assignment of new rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from time import sleep
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 
@@ -20,28 +17,29 @@ from explorer.data.options import ReadOptions
 from explorer.data.read.files import read_like
 from explorer.gui.figures import Figure, report_figures, write_figure
 from explorer.gui.files.dialogs import ask, ask_to_open, ask_to_save
-from explorer.gui.files.saving import MESSAGE_MILLISECONDS, file_stem
+from explorer.gui.files.saving import file_stem
 from explorer.gui.plots.base import Plot
 from explorer.gui.plots.printing import plot_bytes, plot_image, png_bytes
 from explorer.gui.plots.scene import Scene, lay_out
+from explorer.gui.shell import Shell
 from explorer.gui.state.session import Session
+from explorer.language import N_, _
 from explorer.monitor import checkpoint
 from explorer.outputs.exports import EXPORTS, write_assigned, write_rows
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.report import write_report
 
-if TYPE_CHECKING:
-    from explorer.gui.window import MainWindow
-
 Writer = Callable[[Result, Path], object]
-_NOTHING = "Nothing was written, because there are no clusters yet. Export again once there are."
+_NOTHING = N_(
+    "Nothing was written, because there are no clusters yet. Export again once there are."
+)
 
 
 class Exporter:
     def __init__(
         self,
         session: Session,
-        window: MainWindow,
+        window: Shell,
         stability_of: Callable[[Result], Stability | None],
     ) -> None:
         self._session, self._window, self._stability_of = session, window, stability_of
@@ -49,35 +47,37 @@ class Exporter:
     def export(self, key: str) -> None:
         kind = EXPORTS[key]
         ending = "clusters" if key in ("rows", "xlsx") else key
-        self._offer(kind.title, ending, kind.suffix, partial(self.write, kind.write))
+        self._offer(_(kind.title), ending, kind.suffix, partial(self.write, kind.write))
 
     def export_selection(self) -> None:
         if subset := self._session.selection.subset():
             writer = partial(write_rows, only=subset.rows)
-            self._offer("Selected rows", "selection", ".csv", partial(self.write, writer))
+            self._offer(_("Selected rows"), "selection", ".csv", partial(self.write, writer))
 
     def export_report(self) -> None:
-        self._offer("Report", "report", ".html", self.write_report)
+        self._offer(_("Report"), "report", ".html", self.write_report)
 
     def assign(self) -> None:
         def chosen(new: Path) -> None:
-            def writer(result: Result, path: Path) -> None:
+            def writer(result: Result, path: Path) -> Iterator[object]:
                 table = read_like(new, result.table)
                 write_assigned(result, table, *assign_rows(result, table), path)
+                if table.notes:
+                    yield partial(self._window.banner.say, " ".join(map(str, table.notes)))
+                yield None
 
-            self._offer(
-                "Assigned rows", f"{new.stem}-assigned", ".csv", partial(self.write, writer)
-            )
+            write = partial(self.write, writer)
+            self._offer(_("Assigned rows"), f"{new.stem}-assigned", ".csv", write)
 
-        ask_to_open(self._window, "Assign a file's rows to these clusters", chosen)
+        ask_to_open(self._window, _("Assign a file's rows to these clusters"), chosen)
 
     def save_plot(self, plot: Plot, suffix: str) -> None:
         stem = f"{file_stem(self._session)}-plot"
-        ask_to_save(self._window, "Save plot", stem, suffix, partial(self.write_plot, plot))
+        ask_to_save(self._window, _("Save plot"), stem, suffix, partial(self.write_plot, plot))
 
     def copy_plot(self, plot: Plot) -> None:
         QGuiApplication.clipboard().setImage(plot_image(plot))
-        self._tell("Copied the plot")
+        self._window.tell(_("Copied the plot"))
 
     def copy_command(self) -> None:
         result, project = self._session.clustering.result, self._session.project_path
@@ -91,21 +91,26 @@ class Exporter:
             line = line and f"{line} --fresh"
         if line:
             QGuiApplication.clipboard().setText(line)
-            self._tell("Copied the command")
+            self._window.tell(_("Copied the command"))
         else:
             self._window.banner.say(
-                "These rows cannot be named on a command line. Save the project, and then "
-                "`cluster-explorer run PROJECT` gives this run."
+                _(
+                    "These rows cannot be named on a command line. Save the project, and then "
+                    "`cluster-explorer run PROJECT` gives this run."
+                )
             )
 
     def write(self, writer: Writer, result: Result, path: Path) -> None:
-        self._session.workers.submit(
-            object(),
-            "writing",
-            partial(writer, result, path),
-            lambda _: self._tell(f"Wrote {path.name}"),
-            title=f"Writing {path.name}",
-        )
+        """A writer may yield functions for the GUI thread to call, and then None once done."""
+
+        def receive(answer: object) -> None:
+            if callable(answer):
+                answer()
+            else:
+                self._window.tell(_("Wrote {name}").format(name=path.name))
+
+        work, title = partial(writer, result, path), _("Writing {name}").format(name=path.name)
+        self._session.workers.submit(object(), "writing", work, receive, title=title)
 
     def write_plot(self, plot: Plot, path: Path) -> None:
         # Painting needs the GUI thread; compressing does not.
@@ -123,17 +128,17 @@ class Exporter:
         if result := self._session.clustering.result:
             self.write(writer, result, path)
         else:
-            self._window.banner.say(_NOTHING)
+            self._window.banner.say(_(_NOTHING))
 
     def write_report(self, result: Result, path: Path) -> None:
         stability, drawn = self._stability_of(result), SimpleQueue[Figure | None]()
 
-        def work() -> Iterator[Iterator[Figure] | None]:
+        def writer(result: Result, path: Path) -> Iterator[object]:
             """Only the GUI thread may draw, so it is asked for one figure at a time."""
             scene = Scene(lay_out(result.table, result.features, result.space), result)
             figures, pictures = report_figures(scene, result, silhouettes(result)), {}
             while True:
-                yield figures
+                yield lambda: drawn.put(next(figures, None))
                 while drawn.empty():
                     checkpoint()
                     sleep(0.005)
@@ -143,14 +148,7 @@ class Exporter:
             write_report(result, path, pictures, command_for(result, result.table.name), stability)
             yield None
 
-        def receive(figures: Iterator[Figure] | None) -> None:
-            if figures:
-                drawn.put(next(figures, None))
-            else:
-                self._tell(f"Wrote {path.name}")
-
-        title = f"Writing {path.name}"
-        self._session.workers.submit(object(), "writing", work, receive, title=title)
+        self.write(writer, result, path)
 
     def _offer(self, title: str, ending: str, suffix: str, write: Writer) -> None:
         """Ask where to write; and whether to, if the run has not finished by then."""
@@ -161,12 +159,9 @@ class Exporter:
             if result := clustering.settled:
                 write(result, path)
             elif result := clustering.result:
-                question = "The clustering has not finished. Export the clusters as they stand?"
-                ask(self._window, question, {"Export them": partial(write, result, path)})
+                question = _("The clustering has not finished. Export the clusters as they stand?")
+                ask(self._window, question, {_("Export them"): partial(write, result, path)})
             else:
-                self._window.banner.say(_NOTHING)
+                self._window.banner.say(_(_NOTHING))
 
         ask_to_save(self._window, title, f"{file_stem(self._session)}-{ending}", suffix, chosen)
-
-    def _tell(self, message: str) -> None:
-        self._window.statusBar().showMessage(message, MESSAGE_MILLISECONDS)

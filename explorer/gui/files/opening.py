@@ -1,12 +1,10 @@
 """Opening files, projects and pasted cells. Whatever goes wrong, the open work stays."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from os.path import isfile
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
@@ -21,11 +19,10 @@ from explorer.gui.files.recent import remember
 from explorer.gui.files.saving import Saver, fingerprint
 from explorer.gui.files.source import Source
 from explorer.gui.plots.raster import compile_raster
+from explorer.gui.shell import Shell
 from explorer.gui.state.session import Session
+from explorer.language import _
 from explorer.outputs.project import Project, is_project, load_project
-
-if TYPE_CHECKING:
-    from explorer.gui.window import MainWindow
 
 
 class Loaded(NamedTuple):
@@ -50,12 +47,12 @@ def _load(source: Source, options: ReadOptions) -> Loaded:
 
 
 class Opener:
-    def __init__(self, session: Session, window: MainWindow, saver: Saver) -> None:
+    def __init__(self, session: Session, window: Shell, saver: Saver) -> None:
         self._session, self._window, self._saver = session, window, saver
         self.source: Source | None = None  # of the open table, if it can be read again
 
     def browse(self) -> None:
-        ask_to_open(self._window, "Open", self.open)
+        ask_to_open(self._window, _("Open"), self.open)
 
     def open(self, path: Path) -> None:
         self.read(Source(path), ReadOptions())
@@ -73,7 +70,7 @@ class Opener:
             partial(_load, source, options),
             partial(self._loaded, source),
             fail=partial(self._failed, source, options),
-            title="Reading",
+            title=_("Reading"),
         )
 
     def restore(self, path: Path, restored: Callable[[], None]) -> None:
@@ -86,7 +83,7 @@ class Opener:
                 restored()
 
         work = partial(_load, Source(path), ReadOptions())
-        self._session.workers.submit(self, "reading", work, show, title="Restoring")
+        self._session.workers.submit(self, "reading", work, show, title=_("Restoring"))
 
     def adjust(self, source: Source | None = None, options: ReadOptions | None = None) -> None:
         """Show the import view for a source, or for the open table."""
@@ -99,7 +96,10 @@ class Opener:
         project, analysis, problem, version = loaded
         if problem and self._session.table:
             anyway = partial(self._loaded, source, loaded._replace(problem=None))
-            self._window.banner.say(f"{source.name}: {problem}", ("Open it anyway", anyway))
+            self._window.banner.say(
+                _("{name}: {problem}").format(name=source.name, problem=problem),
+                (_("Open it anyway"), anyway),
+            )
         elif self._saver.may_leave(partial(self._loaded, source, loaded)):
             saved = source.path if version else None
             self._saver.known = {saved.resolve(): version} if saved else {}
@@ -108,14 +108,14 @@ class Opener:
             if source.path:
                 remember(source.path)
             if problem and self.source:
-                remedy = ("Import options…", self.adjust)
+                remedy = (_("Import options…"), self.adjust)
                 self._window.banner.say(
-                    "If the columns look wrong, read the file another way.", remedy
+                    _("If the columns look wrong, read the file another way."), remedy
                 )
 
     def _failed(self, source: Source, options: ReadOptions, error: BaseException) -> None:
         path = source.path
         # Path.is_file would raise where the disk fails.
         adjustable = not path or (isfile(path) and not is_project(path))  # noqa: PTH113
-        remedy = ("Import options…", partial(self.adjust, source, options))
+        remedy = (_("Import options…"), partial(self.adjust, source, options))
         self._window.banner.report(error, remedy if adjustable else None)

@@ -1,11 +1,8 @@
 """Keeps unsaved names and pins on disk, and offers them back after a crash."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
@@ -13,12 +10,10 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from explorer.gui.banner import explain
 from explorer.gui.files.opening import Opener
 from explorer.gui.places import state_folder
+from explorer.gui.shell import Shell
 from explorer.gui.state.session import Session
 from explorer.language import _
 from explorer.outputs.project import SUFFIX, Project, save_project
-
-if TYPE_CHECKING:
-    from explorer.gui.window import MainWindow
 
 DELAY_MILLISECONDS = 400
 
@@ -35,7 +30,7 @@ def _remove(copy: Path) -> None:
 
 
 class Recovery(QObject):
-    def __init__(self, session: Session, window: MainWindow, opener: Opener) -> None:
+    def __init__(self, session: Session, window: Shell, opener: Opener) -> None:
         super().__init__(window)
         self._session, self._window, self._opener = session, window, opener
         self._folder = state_folder() / "unsaved"
@@ -46,8 +41,8 @@ class Recovery(QObject):
         self._timer.timeout.connect(self._keep)
         session.edited.connect(self._timer.start)
         if self.orphans():
-            message = "Cluster Explorer closed with names or pinned runs that were not saved."
-            window.banner.say(message, ("Restore them", self.restore), lasting=True)
+            message = _("Cluster Explorer closed with names or pinned runs that were not saved.")
+            window.banner.say(message, (_("Restore them"), self.restore), lasting=True)
 
     def orphans(self) -> list[Path]:
         """The copies whose windows are gone, oldest first."""

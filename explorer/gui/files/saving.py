@@ -1,24 +1,17 @@
 """Saving the project, and asking before unsaved names and pins are lost."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zipfile import BadZipFile, ZipFile
 
 from explorer.data.write.tables import safe_file_name
 from explorer.gui.files.dialogs import ask, ask_to_save
 from explorer.gui.files.recent import remember
+from explorer.gui.shell import Shell
 from explorer.gui.state.session import Session
 from explorer.language import _
 from explorer.outputs.project import SUFFIX, save_project
-
-if TYPE_CHECKING:
-    from explorer.gui.window import MainWindow
-
-MESSAGE_MILLISECONDS = 4000
 
 
 def file_stem(session: Session) -> str:
@@ -36,7 +29,7 @@ def fingerprint(path: Path) -> object:
 
 
 class Saver:
-    def __init__(self, session: Session, window: MainWindow) -> None:
+    def __init__(self, session: Session, window: Shell) -> None:
         self._session, self._window = session, window
         self.known: dict[Path, object] = {}  # each project as this window last read or wrote it
         session.edited.connect(self._title_window)
@@ -49,7 +42,7 @@ class Saver:
 
     def save_as(self, then: Callable[[], object] | None = None) -> None:
         stem = file_stem(self._session)
-        ask_to_save(self._window, "Save project", stem, SUFFIX, partial(self.write, then=then))
+        ask_to_save(self._window, _("Save project"), stem, SUFFIX, partial(self.write, then=then))
 
     def write(
         self, path: Path, then: Callable[[], object] | None = None, anyway: bool = False
@@ -80,14 +73,14 @@ class Saver:
                 ask(self._window, question.format(name=path.name), answers)
                 return
             remember(path)
-            self._window.statusBar().showMessage(f"Saved {path.name}", MESSAGE_MILLISECONDS)
+            self._window.tell(_("Saved {name}").format(name=path.name))
             if session.table is project.table:
                 session.project_path, session.saved_work = path, work
                 session.edited.emit()
             if then:
                 then()
 
-        session.workers.submit(object(), "writing", write, ended, title="Saving")
+        session.workers.submit(object(), "writing", write, ended, title=_("Saving"))
 
     def may_leave(self, retry: Callable[[], object]) -> bool:
         """Whether the open work can go. If not, ask, and `retry` once it is saved or given up."""
@@ -99,8 +92,10 @@ class Saver:
             session.saved_work = session.work
             retry()
 
-        question = "Save the cluster names and pinned runs in a project first?"
-        ask(self._window, question, {"Save": partial(self.save, retry), "Don't save": discard})
+        question = _("Save the cluster names and pinned runs in a project first?")
+        ask(
+            self._window, question, {_("Save"): partial(self.save, retry), _("Don't save"): discard}
+        )
         return False
 
     def _title_window(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from explorer.data.options import ReadOptions
 from explorer.data.read.files import preview_table, read_pasted, read_table
 from explorer.data.table import Table
+from explorer.language import _
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Source:
 
     @property
     def name(self) -> str:
-        return self.path.name if self.path else "the pasted cells"
+        return self.path.name if self.path else _("the pasted cells")
 
     def read(self, options: ReadOptions) -> Table:
         return read_table(self.path, options) if self.path else read_pasted(self.text, options)

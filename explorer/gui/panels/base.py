@@ -14,6 +14,7 @@ from explorer.gui.banner import explain
 from explorer.gui.plots.base import Plot
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import holding, label
+from explorer.language import _
 
 # While the hand is on the slider, these views wait for it to rest.
 REST_MILLISECONDS = 120
@@ -96,11 +97,11 @@ class ResultPanel(QWidget):
             self.session.workers.drop(self)
             clustering = self.session.clustering
             if clustering.frame:
-                self.say("This waits for the last iteration.")
+                self.say(_("This waits for the last iteration."))
             elif clustering.running or clustering.settled:
-                self.say("Working…")
+                self.say(_("Working…"))
             else:
-                self.say("There is no finished result.")
+                self.say(_("There is no finished result."))
             self._rest.start()
 
     def _start(self) -> None:
@@ -122,7 +123,9 @@ class ResultPanel(QWidget):
             self._stamp = None
             self.say(explain(error))
 
-        self.session.workers.submit(self, self.lane, work, show, fail=fail, title=self.activity)
+        self.session.workers.submit(
+            self, self.lane, work, show, fail=fail, title=self.activity and _(self.activity)
+        )
 
     def say(self, text: str) -> None:
         self.notice.setText(text)

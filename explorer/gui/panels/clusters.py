@@ -11,6 +11,7 @@ from explorer.data.options import Role
 from explorer.data.roles import roles_of
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
+from explorer.language import _
 from explorer.palette import colour
 
 MEASURED_TITLES = 30
@@ -21,12 +22,14 @@ def cluster_field(result: Result, session: Session | None = None) -> Field:
 
     def rename(cluster: int, name: str) -> None:
         if session:
-            session.rename(cluster, "" if name == f"Cluster {cluster + 1}" else name)
+            session.rename(
+                cluster, "" if name == replace(result, names={}).title(cluster) else name
+            )
 
     return Field(
-        "Cluster",
+        _("Cluster"),
         result.title,
-        about="Double-click a cluster to name it." if session else "",
+        about=_("Double-click a cluster to name it.") if session else "",
         shade=lambda cluster: colour(result.identity(cluster)),
         edit=rename if session else None,
     )
@@ -34,7 +37,7 @@ def cluster_field(result: Result, session: Session | None = None) -> Field:
 
 class ClusterList(Listing):
     def __init__(self, session: Session) -> None:
-        super().__init__("Clusters")
+        super().__init__(_("Clusters"))
         self._session = session
         self._drawn: object = None
         self.picked.connect(lambda: session.selection.select_clusters(self.selected_rows(), self))
@@ -75,15 +78,17 @@ class ClusterList(Listing):
         digits = len(f"{result.sizes.max(initial=0):,}")
         fields = [
             replace(cluster_field(result, self._session), width=1),
-            Field("Rows", lambda cluster: f"{result.sizes[cluster]:,}", max(6, digits + 3), True),
+            Field(
+                _("Rows"), lambda cluster: f"{result.sizes[cluster]:,}", max(6, digits + 3), True
+            ),
         ]
         if convex := fit.convex:
             weights = np.bincount(fit.labels[convex.exemplars], convex.weights, count)
-            about = "The summed weight of the cluster's exemplars."
+            about = _("The summed weight of the cluster's exemplars.")
             fields.append(Field("π", lambda cluster: f"{weights[cluster]:.3f}", 7, True, about))
         if picked is not None:
             counts = cache(lambda: np.bincount(result.row_labels[picked] + 1, minlength=count + 1))
-            return [*fields, Field("Selected", lambda c: f"{counts()[c + 1] or '':}", 0, True)]
+            return [*fields, Field(_("Selected"), lambda c: f"{counts()[c + 1] or '':}", 0, True)]
         roles = roles_of(result.table, result.settings.features)
         naming = next((name for name, role in roles.items() if role == Role.NAME), None)
 
@@ -91,12 +96,6 @@ class ClusterList(Listing):
             number = int(result.features.rows[fit.centrals[cluster]])
             return (naming and result.table.cells[number, naming]) or f"#{number + 1}"
 
-        title = "Typical" if fit.convex is None else "Exemplar"
-        return [
-            *fields,
-            Field(
-                title,
-                central,
-                about="The row that stands for the cluster: its name or number.",
-            ),
-        ]
+        title = _("Typical") if fit.convex is None else _("Exemplar")
+        about = _("The row that stands for the cluster: its name or number.")
+        return [*fields, Field(title, central, about=about)]

@@ -6,13 +6,27 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.data.options import Role
 from explorer.data.roles import roles_of
-from explorer.data.table import Column
+from explorer.data.table import Column, Kind
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.gui.widgets import Choice, column, label, tip
-from explorer.wording import counted
+from explorer.language import N_, _, ngettext
 
-_HINT = "Tick the columns to cluster on."
+_HINT = N_("Tick the columns to cluster on.")
+_ROLES = {
+    Role.FEATURE: N_("feature"),
+    Role.NAME: N_("name"),
+    Role.CLASS: N_("known class"),
+    Role.TEXT: N_("text"),
+    Role.IGNORED: N_("ignored"),
+}
+_KINDS = {
+    Kind.NUMBER: N_("number"),
+    Kind.CATEGORY: N_("category"),
+    Kind.TEXT: N_("text"),
+    Kind.DATE: N_("date"),
+    Kind.EMPTY: N_("empty"),
+}
 
 
 class ColumnsPanel(QWidget):
@@ -23,14 +37,14 @@ class ColumnsPanel(QWidget):
         self._roles: dict[str, Role] = {}
         self.file = label(style="heading", elide=True)
         self.shape = label(style="muted", wrap=True)
-        self.list = Listing("Columns")
-        self.reason = label(_HINT, style="muted", wrap=True)
-        roles = [(None, "Set the selected columns to…"), *((role, role.value) for role in Role)]
-        about = (
+        self.list = Listing(_("Columns"))
+        self.reason = label(_(_HINT), style="muted", wrap=True)
+        roles = [(None, _("Set the selected columns to…")), *((r, _(_ROLES[r])) for r in Role)]
+        about = _(
             "A feature is clustered on, and text by its words. A name labels the rows. "
             "A known class is scored against."
         )
-        self.role = Choice("Role of the selected columns", roles, self._role_chosen, about)
+        self.role = Choice(_("Role of the selected columns"), roles, self._role_chosen, about)
         self.setLayout(column(self.file, self.shape, (self.list, 1), self.reason, self.role))
         self.list.picked.connect(self._explain)
         session.table_changed.connect(self._show_table)
@@ -59,9 +73,13 @@ class ColumnsPanel(QWidget):
         assert table is not None
         self.file.setText(table.name)
         self.file.setToolTip(tip(str(table.path or table.name)))
-        width = counted(len(table.terms.names), "term") if table.terms else None
-        parts = [counted(table.row_count, "row"), width or counted(len(table.columns), "column")]
-        self.shape.setText(" · ".join(filter(None, [*parts, table.options.encoding])))
+        rows, count = table.row_count, len(table.terms.names if table.terms else table.columns)
+        height = ngettext("{count:,} row", "{count:,} rows", rows).format(count=rows)
+        width = ngettext("{count:,} column", "{count:,} columns", count)
+        if table.terms:
+            width = ngettext("{count:,} term", "{count:,} terms", count)
+        parts = [height, width.format(count=count), table.options.encoding]
+        self.shape.setText(" · ".join(filter(None, parts)))
         self._roles = {}
         self.list.show_rows([], 0)
 
@@ -75,24 +93,25 @@ class ColumnsPanel(QWidget):
         names = [column.name for column in table.columns]
         fields = (
             Field(
-                "Column",
+                _("Column"),
                 names.__getitem__,
                 hint=self._about,
                 ticked=lambda index: roles[names[index]] in (Role.FEATURE, Role.TEXT),
                 tick=self._tick,
             ),
-            Field("Role", lambda index: roles[names[index]].value, 11, hint=self._about),
+            Field(_("Role"), lambda index: _(_ROLES[roles[names[index]]]), 11, hint=self._about),
         )
         self.list.show_rows(fields, len(names))
         self._explain()
 
     def _about(self, index: int) -> str:
         found = self._columns[index]
-        parts = [found.kind.value, found.missing and f"{found.missing:,} missing"]
-        reason = f" Not a feature by default: {found.reason}" if found.reason else ""
-        return f"{found.name}: {', '.join(part for part in parts if part)}.{reason}"
+        text = _("{name}: {kind}, {missing:,} missing.") if found.missing else _("{name}: {kind}.")
+        text = text.format(name=found.name, kind=_(_KINDS[found.kind]), missing=found.missing)
+        reason = _("Not a feature by default: {reason}").format(reason=found.reason)
+        return f"{text} {reason}" if found.reason else text
 
     def _explain(self) -> None:
         selected = self.list.selected_rows()
         self.role.setEnabled(bool(selected))
-        self.reason.setText(self._about(selected[0]) if len(selected) == 1 else _HINT)
+        self.reason.setText(self._about(selected[0]) if len(selected) == 1 else _(_HINT))

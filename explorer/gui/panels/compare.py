@@ -11,14 +11,16 @@ from explorer.analysis.result import Result
 from explorer.gui.panels.base import ResultPanel, Work
 from explorer.gui.panels.map import link_selection
 from explorer.gui.plots.base import Plot
-from explorer.gui.plots.grid import Grid, cross_cells
+from explorer.gui.plots.grid import CellPlot, cross_cells
 from explorer.gui.plots.scatter import Scatter
-from explorer.gui.plots.scene import Layout, Scene, lay_out
+from explorer.gui.plots.scene import Layout, Scene, lay_out, short_title
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Choice, button, column, describe, holding, label, row
-from explorer.wording import counted
+from explorer.language import N_, _, ngettext
 
-_HOW = "Pin this run, then change the width, the method or the columns to see both side by side."
+_HOW = N_(
+    "Pin this run, then change the width, the method or the columns to see both side by side."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,21 +52,21 @@ def _sides(current: Result, first: Result, second: Result) -> tuple[Comparison, 
 
 
 class ComparePanel(ResultPanel):
-    activity = "Comparing"
+    activity = N_("Comparing")
     lane = "views"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._shown: tuple[Comparison, Side, Side] | None = None
-        names = ("First run", "Second run")
+        names = (_("First run"), _("Second run"))
         self.choices = [Choice(name, (), lambda _: self.refresh()) for name in names]
         self.maps = [Scatter(name) for name in names]
-        self.scores = [label(style="muted", wrap=True) for _ in names]
-        self.grid = Grid("The first run against the second")
+        self.scores = [label(style="muted", wrap=True) for _name in names]
+        self.grid = CellPlot(_("The first run against the second"))
         self.caption = label(wrap=True)
-        self.moved = button("Select them", self._select_moved, "Select the rows that moved.")
-        self.as_table = QCheckBox("Cross table")
-        describe(self.as_table, "Cross table")
+        self.moved = button(_("Select them"), self._select_moved, _("Select the rows that moved."))
+        self.as_table = QCheckBox(_("Cross table"))
+        describe(self.as_table, self.as_table.text())
         self._pictures = QStackedWidget()
         self._pictures.addWidget(holding(row(*self.maps)))
         self._pictures.addWidget(self.grid)
@@ -89,22 +91,27 @@ class ComparePanel(ResultPanel):
 
     def work(self, result: Result) -> Work:
         if not self.session.pins:
-            return _HOW
+            return _(_HOW)
         first, second = (choice.value or result for choice in self.choices)
         return lambda: _sides(result, first, second)
 
     def present(self, _result: Result, answer: tuple[Comparison, Side, Side]) -> None:
         self._shown = found, *sides = answer
         for score, side in zip(self.scores, sides, strict=True):
+            against = _("Against {column}: ARI {ari:.3f} · NMI {nmi:.3f}")
             known = side.classes
-            against = known and f"Against {known.column}: ARI {known.ari:.3f} · NMI {known.nmi:.3f}"
-            score.setText(against or run_title(side.result))
-        self.grid.show_cells(cross_cells(found.cross, "First run", "Second run"))
-        apart = len(found.only_first) + len(found.only_second)
-        self.caption.setText(
-            f"{counted(len(found.moved), 'row')} of {found.shared:,} moved · ARI {found.ari:.3f}"
-            + f" · {apart:,} in one run only" * bool(apart)
-        )
+            score.setText(against.format(**vars(known)) if known else run_title(side.result))
+        second, cells = sides[1].result, cross_cells(found.cross, _("First run"), _("Second run"))
+        numbers = {second.title(c): short_title(second, c) for c in range(second.cluster_count)}
+        self.grid.show_cells(replace(cells, short=numbers))
+        moved, apart = len(found.moved), len(found.only_first) + len(found.only_second)
+        text = ngettext(
+            "{count:,} row of {shared:,} moved · ARI {ari:.3f}",
+            "{count:,} rows of {shared:,} moved · ARI {ari:.3f}",
+            moved,
+        ).format(count=moved, shared=found.shared, ari=found.ari)
+        only = _("{count:,} in one run only").format(count=apart)
+        self.caption.setText(f"{text} · {only}" if apart else text)
         self.moved.setEnabled(len(found.moved) > 0)
         self._draw()
 
@@ -116,7 +123,7 @@ class ComparePanel(ResultPanel):
     def _offer(self) -> None:
         pins = self.session.pins
         for choice in self.choices:
-            choice.offer([(None, "Current run"), *((result, title) for title, result in pins)])
+            choice.offer([(None, _("Current run")), *((result, title) for title, result in pins)])
         if pins:
             current = self.session.clustering.result
             others = [result for _, result in pins if not current or result.fit is not current.fit]

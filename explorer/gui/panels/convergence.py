@@ -14,7 +14,8 @@ from explorer.analysis.history import Recording
 from explorer.analysis.result import Result
 from explorer.gui.plots.curves import Curve, Curves
 from explorer.gui.state.session import Session
-from explorer.gui.widgets import Slider, column, describe, label, row
+from explorer.gui.widgets import Slider, column, describe, label, row, tip
+from explorer.language import N_, _
 from explorer.numerals import short_exponent
 from explorer.palette import colour
 
@@ -31,24 +32,32 @@ class Chart:
 
 
 CHARTS = (
-    Chart("", (history.CRITERION,), "The criterion that the method optimises."),
+    Chart("", (history.CRITERION,), N_("The criterion that the method optimises.")),
     Chart(
-        "Σ‖Dᵣ‖",
+        N_("Σ‖Dᵣ‖"),
         (history.COMPOSITE,),
-        "The composite-vector criterion of the current clusters: the summed lengths of their "
-        "composite vectors, over unit-length rows. Approximate before the last iteration of a "
-        "large table.",
+        N_(
+            "The composite-vector criterion of the current clusters: the summed lengths of their "
+            "composite vectors, over unit-length rows. Approximate before the last iteration of a "
+            "large table."
+        ),
     ),
-    Chart("Leading π", (), "The weights of the heaviest exemplars, in their clusters' colours."),
     Chart(
-        "Gap",
+        N_("Leading π"),
+        (),
+        N_("The weights of the heaviest exemplars, in their clusters' colours."),
+    ),
+    Chart(
+        N_("Gap"),
         (history.GAP, history.CHANGE),
-        "Solid: the gap, log max g, which bounds the distance to the optimum. "
-        "Dashed: the size of the change in the weights, Σ|Δπ|.",
+        N_(
+            "Solid: the gap, log max g, which bounds the distance to the optimum. "
+            "Dashed: the size of the change in the weights, Σ|Δπ|."
+        ),
         log=True,
     ),
-    Chart("Rows moved", (history.MOVED,), "The rows that changed cluster in each pass."),
-    Chart("Clusters", (history.CLUSTERS,), "The number of clusters so far."),
+    Chart(N_("Rows moved"), (history.MOVED,), N_("The rows that changed cluster in each pass.")),
+    Chart(N_("Clusters"), (history.CLUSTERS,), N_("The number of clusters so far.")),
 )
 
 
@@ -76,8 +85,8 @@ def curves_of(chart: Chart, recording: Recording, result: Result) -> list[Curve]
 
 
 def _reading(chart: Chart, recording: Recording, result: Result, iteration: int) -> str:
-    name = result.fit.criterion_name
-    title = chart.title or name[:1].upper() + name[1:]
+    name = _(result.fit.criterion_name)
+    title = _(chart.title) if chart.title else name[:1].upper() + name[1:]
     if history.PREVIEW in recording.columns and recording.columns[history.PREVIEW][iteration]:
         title += " ≈" * bool(chart.figures)
     values = [recording.columns[figure][iteration] for figure in chart.figures]
@@ -94,11 +103,11 @@ class ChartBox(QWidget):
         super().__init__()
         self._chart = chart
         self._shown: tuple[Recording, Result] | None = None
-        self.plot = Curves(chart.title or "Criterion", log=chart.log)
-        self.plot.title_corner("iter.")
+        self.plot = Curves(_(chart.title) if chart.title else _("Criterion"), log=chart.log)
+        self.plot.title_corner(_("iter."))
         self.reading = label(elide=True)
         self.reading.setIndent(8)
-        describe(self.plot, self.plot.accessibleName(), chart.about + " Across: the iteration.")
+        self.plot.setToolTip(tip(_(chart.about) + " " + _("Across: the iteration.")))
         self.reading.setToolTip(self.plot.toolTip())
         self.setLayout(column(self.reading, (self.plot, 1), spacing=0))
         self.hide()
@@ -121,7 +130,7 @@ class ConvergencePanel(QWidget):
         super().__init__()
         self._clustering, self._playback = session.clustering, session.playback
         self.boxes = [ChartBox(chart) for chart in CHARTS]
-        self._empty = label("No iterations to show.", style="muted")
+        self._empty = label(_("No iterations to show."), style="muted")
         self.setLayout(row(self._empty, *((box, 1) for box in self.boxes), margin=4))
         self.setAutoFillBackground(True)
         self.setBackgroundRole(self.palette().ColorRole.Base)
@@ -174,11 +183,9 @@ class Transport(QWidget):
         self._playback = session.playback
         self.scrubber = Slider()
         self.scrubber.setMinimumWidth(130)
-        describe(self.scrubber, "Iteration", "Drag back through the iterations.")
+        describe(self.scrubber, _("Iteration"), _("Drag back through the iterations."))
         self.position = label()
-        self.position.setFixedWidth(
-            self.fontMetrics().horizontalAdvance("iteration 1,000 of 1,000")
-        )
+        self.position.setFixedWidth(self.fontMetrics().horizontalAdvance(_position(1000, 1000)))
         self._buttons = row(spacing=0)
         self.setLayout(row(self._buttons, self.scrubber, self.position))
         self.scrubber.valueChanged.connect(self._playback.seek)
@@ -197,5 +204,9 @@ class Transport(QWidget):
         with QSignalBlocker(self.scrubber):
             self.scrubber.setMaximum(max(0, len(frames) - 1))
             self.scrubber.setValue(position)
-        text = frames and f"iteration {frames[position].iteration:,} of {frames[-1].iteration:,}"
+        text = frames and _position(frames[position].iteration, frames[-1].iteration)
         self.position.setText(text or "")
+
+
+def _position(iteration: int, last: int) -> str:
+    return _("iteration {number:,} of {last:,}").format(number=iteration, last=last)

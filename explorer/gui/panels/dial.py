@@ -17,11 +17,12 @@ from PySide6.QtWidgets import (
 from explorer.gui.plots.survey import LEFT, RIGHT, SurveyPlot
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Slider, describe, label, row
+from explorer.language import N_, _
 
 POSITIONS = 1000
 # In a drag, the run in flight gets this long to show something before the next replaces it.
 PATIENCE_MILLISECONDS = 250
-_ABOUT_WIDTH = (
+_ABOUT_WIDTH = N_(
     "The width of the Gaussian around each exemplar, in the units of the scaled columns: "
     "K = exp(−‖x − y‖² / 2s²). Narrower gives more clusters."
 )
@@ -41,16 +42,16 @@ class Dial(QWidget):
         self.slider.setPageStep(50)
         self.survey = SurveyPlot()
         self.survey.setFixedHeight(66)
-        self.width_title, self.width_box = label("Width s"), QLineEdit()
+        self.width_title, self.width_box = label(_("Width s")), QLineEdit()
         self.width_box.setFixedWidth(84)
-        describe(self.width_box, "Width s", _ABOUT_WIDTH)
+        describe(self.width_box, _("Width s"), _(_ABOUT_WIDTH))
         self.count_box = QSpinBox(minimum=0, maximum=10**8)
         self.count_box.setSpecialValueText("…")
         self.count_box.setKeyboardTracking(False)
         self.count_box.setFixedWidth(84)
-        describe(self.count_box, "Number of clusters", "Ask for a number of clusters.")
-        self.auto = QCheckBox("Auto")
-        describe(self.auto, "Choose automatically", "Let the data choose.")
+        describe(self.count_box, _("Number of clusters"), _("Ask for a number of clusters."))
+        self.auto = QCheckBox(_("Auto"))
+        describe(self.auto, _("Choose automatically"), _("Let the data choose."))
         self.auto.clicked.connect(self._auto_clicked)
 
         grid = QGridLayout(self)
@@ -62,7 +63,7 @@ class Dial(QWidget):
         grid.addLayout(track, 0, 0)
         grid.addWidget(self.survey, 1, 0, 2, 1)
         for line, parts in enumerate(
-            [(self.width_title, self.width_box), (label("Clusters"), self.count_box)]
+            [(self.width_title, self.width_box), (label(_("Clusters")), self.count_box)]
         ):
             grid.addWidget(parts[0], line, 1)
             grid.addWidget(parts[1], line, 2)
@@ -182,7 +183,7 @@ class Dial(QWidget):
             self._ask(width)
         else:
             corner = self.width_box.mapToGlobal(self.width_box.rect().bottomLeft())
-            QToolTip.showText(corner, "The width is a number above 0, such as 0.05.", self)
+            QToolTip.showText(corner, _("The width is a number above 0, such as 0.05."), self)
         self._update()
 
     def _position(self, value: float) -> int:
@@ -201,9 +202,9 @@ class Dial(QWidget):
         self.width_title.setVisible(self.by_width)
         self.width_box.setVisible(self.by_width)
         self.slider.setEnabled(self._clustering.survey is not None)
-        name = "Width s" if self.by_width else "Number of clusters"
+        name = _("Width s") if self.by_width else _("Number of clusters")
         if self.slider.accessibleName() != name:
-            describe(self.slider, name, _ABOUT_WIDTH if self.by_width else "")
+            describe(self.slider, name, _(_ABOUT_WIDTH) if self.by_width else "")
         self.auto.setChecked(self._session.automatic)
         self.survey.show_value(value)
         if not self.width_box.isModified():

@@ -18,13 +18,14 @@ from explorer.gui.plots.scatter import Scatter, points_within
 from explorer.gui.plots.scene import Layout, Scene, lay_out, usual_view
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Choice, column, label, row, tip
+from explorer.language import N_, _
 from explorer.numerals import percent
 
 VIEWS = {
-    "pca": "Main axes (PCA)",
-    "columns": "Two columns",
-    "separation": "Best separation",
-    "embedding": "Neighbours (t-SNE)",
+    "pca": N_("Main axes (PCA)"),
+    "columns": N_("Two columns"),
+    "separation": N_("Best separation"),
+    "embedding": N_("Neighbours (t-SNE)"),
 }
 MOST_LISTED = 2000  # columns in a drop-down
 MOST_TIP_LINES = 8
@@ -34,18 +35,23 @@ def describe_point(result: Result, point: int) -> str:
     """A row's cluster and first cells, for its tooltip."""
     table, fit, number = result.table, result.fit, int(result.features.rows[point])
     cluster, membership = int(fit.labels[point]), fit.membership[point]
-    place = result.title(cluster) if cluster >= 0 else "in no cluster"
-    remarks = [f"membership {percent(membership)}"] if np.isfinite(membership) else []
-    remarks += ["outlier"] * bool(fit.outliers is not None and fit.outliers[point])
+    place = result.title(cluster) if cluster >= 0 else _("in no cluster")
+    known = np.isfinite(membership)
+    remarks = [_("membership {share}").format(share=percent(membership))] if known else []
+    remarks += [_("outlier")] * bool(fit.outliers is not None and fit.outliers[point])
     if convex := fit.convex:
-        remarks += [f"exemplar, π = {w:.3g}" for w in convex.weights[convex.exemplars == point]]
+        remarks += [
+            _("exemplar, π = {weight:.3g}").format(weight=w)
+            for w in convex.weights[convex.exemplars == point]
+        ]
     roles = roles_of(table, result.settings.features)
     order = (Role.NAME, Role.CLASS, Role.TEXT, Role.FEATURE, Role.IGNORED)
     names = sorted(roles, key=lambda name: order.index(roles[name]))[:MOST_TIP_LINES]
     cells = [
         f"{name}: {' '.join((table.cells[number, name] or '')[:160].split())}" for name in names
     ]
-    return "\n".join([" · ".join([f"Row {number + 1:,}", place, *remarks]), *cells])
+    name = _("Row {number:,}").format(number=number + 1)
+    return "\n".join([" · ".join([name, place, *remarks]), *cells])
 
 
 def link_selection(scatter: Scatter, session: Session) -> None:
@@ -93,11 +99,11 @@ class MapPanel(QWidget):
         self._colouring_key: object = None
         self._drawn: object = None
         self.plot = Scatter()
-        self.view = Choice("Projection", VIEWS.items(), self._update, "How the rows are laid out.")
+        self.view = Choice(_("Projection"), (), self._update, _("How the rows are laid out."))
         self.view.setMinimumContentsLength(13)
-        self.across = Choice("Column across", (), self._update, "The column across.")
-        self.up = Choice("Column up", (), self._update, "The column up.")
-        self.colour = Choice("Colour by", (), self._update)
+        self.across = Choice(_("Column across"), (), self._update, _("The column across."))
+        self.up = Choice(_("Column up"), (), self._update, _("The column up."))
+        self.colour = Choice(_("Colour by"), (), self._update)
         self.colour.setMinimumContentsLength(9)
         self.caption = label(style="muted", elide=True)
         controls = row(
@@ -105,7 +111,7 @@ class MapPanel(QWidget):
             (self.across, 2),
             (self.up, 2),
             (self.caption, 1),
-            label("Colour"),
+            label(_("Colour")),
             self.colour,
             margin=4,
         )
@@ -118,7 +124,7 @@ class MapPanel(QWidget):
     def _offer_colours(self) -> None:
         assert self._session.table is not None
         names = enumerate(found.name for found in self._session.table.columns[:MOST_LISTED])
-        self.colour.offer([("cluster", "Cluster"), ("membership", "Membership"), *names])
+        self.colour.offer([("cluster", _("Cluster")), ("membership", _("Membership")), *names])
         self.colour.show_value("cluster")
 
     def _offer_views(self) -> None:
@@ -126,14 +132,16 @@ class MapPanel(QWidget):
         if features is None:
             return
         names = [] if features.of_terms else list(enumerate(features.names[:MOST_LISTED]))
-        titles = {**VIEWS, "pca": "Main axes (SVD)"} if features.of_terms else VIEWS
-        self.view.offer((kind, text) for kind, text in titles.items() if names or kind != "columns")
+        titles = {**VIEWS, "pca": N_("Main axes (SVD)")} if features.of_terms else VIEWS
+        self.view.offer(
+            (kind, _(text)) for kind, text in titles.items() if names or kind != "columns"
+        )
         self.view.show_value(usual_view(features))
         for index, choice in enumerate((self.across, self.up)):
             choice.offer(names)
             choice.show_value(index)
 
-    def _update(self, *_: object) -> None:
+    def _update(self, *_choice: object) -> None:
         if self._clustering.features is not self._features:
             self._offer_views()
         for choice in (self.across, self.up):
@@ -169,7 +177,7 @@ class MapPanel(QWidget):
             work,
             partial(self._laid_out, kind),
             fail=self._layout_failed,
-            title="Laying out the rows",
+            title=_("Laying out the rows"),
         )
 
     def _laid_out(self, kind: str, layout: Layout) -> None:
@@ -178,16 +186,20 @@ class MapPanel(QWidget):
             self._embedding = layout
         projection = layout.projection
         leading = [
-            (f"{side}: ", [f"{name} {weight:+.2f}" for name, weight in weights])
-            for side, weights in zip(("Across", "Up"), projection.loadings, strict=True)
+            (side, [f"{name} {weight:+.2f}" for name, weight in weights])
+            for side, weights in zip(
+                (_("Across: {columns}"), _("Up: {columns}")), projection.loadings, strict=True
+            )
             if weights
         ]
         notes = [projection.note] if projection.note else []
         if layout.bulk != layout.everything:
-            notes.append("Far rows are out of view: Fit shows them.")
+            notes.append(_("Far rows are out of view: Fit shows them."))
         self._say(
-            "  ".join([*notes, *(side + weights[0] for side, weights in leading)]),
-            "\n".join([*notes, *(side + ", ".join(weights) for side, weights in leading)]),
+            "  ".join([*notes, *(side.format(columns=names[0]) for side, names in leading)]),
+            "\n".join(
+                [*notes, *(side.format(columns=", ".join(names)) for side, names in leading)]
+            ),
         )
         self._draw()
 

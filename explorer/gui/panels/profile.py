@@ -14,11 +14,14 @@ from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.plots.histogram import HEIGHT, histogram_image
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import column
+from explorer.language import N_, _
 from explorer.palette import colour
 
 MOST_SUMMARIES = 30
 EXCERPT = 160
-UNDIVIDED = "No separate groups stand out. To divide the rows anyway, raise Clusters under the map."
+UNDIVIDED = N_(
+    "No separate groups stand out. To divide the rows anyway, raise Clusters under the map."
+)
 
 
 class ProfilePanel(ResultPanel):
@@ -29,7 +32,7 @@ class ProfilePanel(ResultPanel):
         self._shown: tuple[Result, Profiles, list[int], ClusterDetail | None] | None = None
         self._opened: set[int] = set()  # the typical rows that are shown in full
         self.page = QTextBrowser(openLinks=False)
-        self.page.setAccessibleName("Profile of the selected cluster")
+        self.page.setAccessibleName(_("Profile of the selected cluster"))
         self.page.document().setDocumentMargin(8)
         self.page.anchorClicked.connect(self._follow)
         self.set_content(column(self.page))
@@ -47,7 +50,7 @@ class ProfilePanel(ResultPanel):
                 return found, clusters or list(range(result.cluster_count)), None
             return found, clusters, Details(result).of(clusters[0], found.clusters[clusters[0]])
 
-        return describe if result.cluster_count else "No cluster was found."
+        return describe if result.cluster_count else _("No cluster was found.")
 
     def present(
         self, result: Result, answer: tuple[Profiles, list[int], ClusterDetail | None]
@@ -80,17 +83,17 @@ class ProfilePanel(ResultPanel):
         self.page.document().clear()
         parts = [_summary(result, c, found.clusters[c]) for c in clusters[:MOST_SUMMARIES]]
         if len(clusters) > MOST_SUMMARIES:
-            parts.append("<p class=muted>Select a cluster above to read about the others.</p>")
+            parts.append(_muted(_("Select a cluster above to read about the others.")))
         if result.cluster_count == 1 and self.session.method.dial and self.session.automatic:
-            parts.append(f"<p class=muted>{UNDIVIDED}</p>")
+            parts.append(_muted(_(UNDIVIDED)))
         if detail:
             profile = found.clusters[clusters[0]]
             parts += self._distributions(profile, detail, colour(result.identity(clusters[0])))
             parts += _terms(profile)
-            parts += _section("Most typical rows", map(self._typical, detail.typical))
+            parts += _section(_("Most typical rows"), map(self._typical, detail.typical))
             made_up = (_entry(escape(other.column), escape(other.text)) for other in detail.make_up)
-            parts += _section("Columns not clustered on", made_up)
-            parts.append(f"<p class=muted>{escape(detail.note)}</p>")
+            parts += _section(_("Columns not clustered on"), made_up)
+            parts.append(_muted(detail.note))
         palette = self.palette()
         self.page.document().setDefaultStyleSheet(
             "p { margin: 0 0 7px } h4 { margin: 10px 0 4px; font-size: medium }"
@@ -113,17 +116,14 @@ class ProfilePanel(ResultPanel):
             picture = f'<img src="{name}" width="{width}" height="{HEIGHT}">'
             figures = f"<span class=muted>{escape(feature.figures)}</span>"
             parts.append(f"<p>{escape(feature.name)} {figures}<br>{picture}</p>")
-        return _section("Against the rest (grey)", parts)
+        return _section(_("Against the rest (grey)"), parts)
 
     def _typical(self, typical: TypicalRow) -> str:
-        text = escape(typical.text[:EXCERPT])
+        text, link = escape(typical.text[:EXCERPT]), f' <a href="row:{typical.row}">'
         if typical.row in self._opened:
-            text = (
-                escape(typical.text).replace("\n", "<br>")
-                + f' <a href="row:{typical.row}">less</a>'
-            )
+            text = escape(typical.text).replace("\n", "<br>") + link + _("less") + "</a>"
         elif len(typical.text) > EXCERPT:
-            text += f'… <a href="row:{typical.row}">more</a>'
+            text += "…" + link + _("more") + "</a>"
         return _entry(escape(typical.name), text)
 
 
@@ -137,18 +137,21 @@ def _terms(profile: ClusterProfile) -> list[str]:
     if profile.isim is None:
         return []
     lists = {
-        "Descriptive terms": profile.descriptive,
-        "Discriminating terms": profile.discriminating,
+        _("Descriptive terms"): profile.descriptive,
+        _("Discriminating terms"): profile.discriminating,
     }
-    parts = [
-        f"<p class=muted>ISim {profile.isim:.3f} inside · ESim {profile.esim:.3f} to the rest</p>"
-    ]
+    similar = _("ISim {inside:.3f} inside · ESim {outside:.3f} to the rest")
+    parts = [_muted(similar.format(inside=profile.isim, outside=profile.esim))]
     for title, terms in lists.items():
         shares = (
             f"{escape(term)}&nbsp;<span class=muted>{share:.1%}</span>" for term, share in terms
         )
         parts += _section(title, [f"<p>{', '.join(shares)}</p>"])
     return parts
+
+
+def _muted(text: str) -> str:
+    return f"<p class=muted>{escape(text)}</p>"
 
 
 def _entry(title: str, text: str) -> str:

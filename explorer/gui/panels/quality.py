@@ -11,22 +11,21 @@ from explorer.gui.plots.silhouette import SilhouettePlot
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.gui.widgets import button, column, label, row
-
-_ABOUT_SILHOUETTE = "From -1 to 1: how much nearer rows are to their own cluster than to the next."
-_ABOUT_STABILITY = "Cluster random parts of the rows again, and see which clusters come back."
+from explorer.language import N_, _
 
 
 class QualityPanel(ResultPanel):
-    activity = "Measuring silhouettes"
+    activity = N_("Measuring silhouettes")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._shown: tuple[Result, Silhouettes] | None = None
         self._stability: tuple[Fit, Stability] | None = None
         self.silhouettes = SilhouettePlot()
-        self.list = Listing("Scores of the clusters")
+        self.list = Listing(_("Scores of the clusters"))
         self.caption = label(wrap=True)
-        self.test = button("Test stability", self.test_stability, _ABOUT_STABILITY)
+        about = _("Cluster random parts of the rows again, and see which clusters come back.")
+        self.test = button(_("Test stability"), self.test_stability, about)
         top = row((self.caption, 1), self.test, margin=4)
         self.set_content(column(top, (row((self.silhouettes, 1), (self.list, 1)), 1)))
         select = session.selection.select_clusters
@@ -46,7 +45,7 @@ class QualityPanel(ResultPanel):
         if result := self.session.clustering.settled:
             work = partial(stability, result, partial(refit, result))
             done = partial(self._tested, result.fit)
-            self.session.workers.submit(self.test, "slow", work, done, title="Testing stability")
+            self.session.workers.submit(self.test, "slow", work, done, title=_("Testing stability"))
 
     def work(self, result: Result) -> Work:
         return partial(silhouettes, result)
@@ -69,24 +68,25 @@ class QualityPanel(ResultPanel):
             return
         result, found = self._shown
         means = found.cluster_means
+        about = _("From -1 to 1: how much nearer rows are to their own cluster than to the next.")
         fields = [
             cluster_field(result),
             Field(
-                "Silhouette",
-                lambda c: f"{means[c]:.2f}".replace("nan", "–"),
-                10,
-                True,
-                _ABOUT_SILHOUETTE,
+                _("Silhouette"), lambda c: f"{means[c]:.2f}".replace("nan", "–"), 10, True, about
             ),
         ]
-        lines = [f"Mean silhouette {found.mean:.3f}." if len(found.values) else "", found.note]
+        mean = _("Mean silhouette {mean:.3f}.").format(mean=found.mean)
+        lines = [mean if len(found.values) else "", found.note]
         if stable := self.stability_of(result):
             scores, verdicts = stable.cluster_means, stable.verdicts
             fields.append(
                 Field(
-                    "Stability", lambda c: f"{scores[c]:.2f} {verdicts[c]}", 15, about=stable.note
+                    _("Stability"),
+                    lambda c: f"{scores[c]:.2f} {verdicts[c]}",
+                    15,
+                    about=stable.note,
                 )
             )
-            lines += [f"Mean stability {stable.mean:.2f}.", stable.note]
+            lines += [_("Mean stability {mean:.2f}.").format(mean=stable.mean), stable.note]
         self.caption.setText(" ".join(filter(None, lines)))
         self.list.show_rows(fields, result.cluster_count)

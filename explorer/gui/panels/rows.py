@@ -12,11 +12,12 @@ from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.data.table import Kind, Table
 from explorer.gui.panels.base import ResultPanel, Work
+from explorer.gui.state.selection import selected_rows
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.gui.widgets import button, column, describe, label, row
+from explorer.language import N_, _, ngettext
 from explorer.palette import colour
-from explorer.wording import counted
 
 
 def cell_fields(table: Table, row_at: Callable[[int], int]) -> list[Field]:
@@ -37,19 +38,19 @@ def cell_fields(table: Table, row_at: Callable[[int], int]) -> list[Field]:
 
 
 class RowsPanel(ResultPanel):
-    activity = "Listing the rows"
+    activity = N_("Listing the rows")
     lane = "views"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._rows: Ints = np.zeros(0, int)
         self._filter = object()  # renewed when another view selects
-        self.list = Listing("Rows")
-        self.search = QLineEdit(placeholderText="Search the rows", clearButtonEnabled=True)
-        describe(self.search, "Search the rows")
+        self.list = Listing(_("Rows"))
+        self.search = QLineEdit(placeholderText=_("Search the rows"), clearButtonEnabled=True)
+        describe(self.search, self.search.placeholderText())
         self.search.setMaximumWidth(240)
         self.count = label(style="muted")
-        self.everything = button("Show all rows", session.selection.clear)
+        self.everything = button(_("Show all rows"), session.selection.clear)
         header = self.list.horizontalHeader()
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
@@ -76,7 +77,7 @@ class RowsPanel(ResultPanel):
         )
 
     def work(self, result: Result) -> Work:
-        subset, (_, query, key, falling) = self.session.selection.subset(), self.inputs()
+        subset, (_filter, query, key, falling) = self.session.selection.subset(), self.inputs()
         among = subset.rows if subset else None
         order = partial(listed_rows, result, among, query, key, falling)
         return lambda: (order(), row_memberships(result), bool(subset))
@@ -88,16 +89,16 @@ class RowsPanel(ResultPanel):
         def cluster(line: int) -> str:
             if (number := labels[rows[line]]) >= 0:
                 return result.title(int(number))
-            return str(result.features.exclusions.reason(rows[line]) or "in no cluster")
+            return str(result.features.exclusions.reason(rows[line]) or _("in no cluster"))
 
         def shade(line: int) -> str | None:
             return colour(result.identity(int(c))) if (c := labels[rows[line]]) >= 0 else None
 
         fields = [
-            Field("Row", lambda line: f"{rows[line] + 1:,}", len(f"{len(labels):,}") + 4, True),
-            Field("Cluster", cluster, 15, shade=shade),
+            Field(_("Row"), lambda line: f"{rows[line] + 1:,}", len(f"{len(labels):,}") + 4, True),
+            Field(_("Cluster"), cluster, 15, shade=shade),
             Field(
-                "Membership",
+                _("Membership"),
                 lambda line: f"{memberships[rows[line]]:.3f}".replace("nan", ""),
                 13,
                 True,
@@ -106,7 +107,8 @@ class RowsPanel(ResultPanel):
         ]
         self.list.select([])
         self.list.show_rows(fields, len(rows))
-        self.count.setText(counted(len(rows), "selected row" if filtered else "row"))
+        count = ngettext("{count:,} row", "{count:,} rows", len(rows)).format(count=len(rows))
+        self.count.setText(selected_rows(len(rows)) if filtered else count)
         self.everything.setVisible(filtered)
 
     def forget(self) -> None:

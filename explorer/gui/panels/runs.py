@@ -8,39 +8,35 @@ from explorer.analysis.explain.summary import headline
 from explorer.gui.state.session import Session
 from explorer.gui.tables import Field, Listing
 from explorer.gui.widgets import button, column, row
+from explorer.language import _
 
 
 class RunsPanel(QWidget):
     def __init__(self, session: Session, compare: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
-        self.list = Listing("Pinned runs")
+        self.list = Listing(_("Pinned runs"))
         self._needing_one = [
-            button("Go back to it", self._restore, "Restore the selected run and its settings."),
-            button("Remove", self._remove),
+            button(
+                _("Go back to it"), self._restore, _("Restore the selected run and its settings.")
+            ),
+            button(_("Remove"), self._remove),
         ]
-        pin = button("Pin this run", session.pin, "Keep this result, to compare or return to.")
-        session.clustering.changed.connect(lambda: pin.setEnabled(bool(session.clustering.settled)))
-        buttons = column(
-            pin,
-            button("Compare", compare),
-            *self._needing_one,
-            None,
+        pin = button(
+            _("Pin this run"), session.pin, _("Keep this result, to compare or return to.")
         )
+        session.clustering.changed.connect(lambda: pin.setEnabled(bool(session.clustering.settled)))
+        buttons = column(pin, button(_("Compare"), compare), *self._needing_one, None)
         self.setLayout(row((self.list, 1), buttons, margin=4))
         self.list.picked.connect(self._enable)
         session.pins_changed.connect(self._update)
 
     def _update(self) -> None:
         pins = self._session.pins
+        about = _("Double-click to rename.")
         fields = (
-            Field(
-                "Pinned run",
-                lambda i: pins[i][0],
-                about="Double-click to rename.",
-                edit=self._rename,
-            ),
-            Field("Result", lambda index: headline(pins[index][1])),
+            Field(_("Pinned run"), lambda index: pins[index][0], about=about, edit=self._rename),
+            Field(_("Result"), lambda index: headline(pins[index][1])),
         )
         self.list.show_rows(fields, len(pins))
         self._enable()

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import button, label, row, tint
+from explorer.language import _
 
 
 class ScopeBar(QWidget):
@@ -11,8 +12,8 @@ class ScopeBar(QWidget):
         super().__init__()
         self._session = session
         self.message = label(style="heading", wrap=True)
-        self.back = button("Go back", session.go_back, "Return to the clusters around these.")
-        self.undo = button("Undo", session.undo)
+        self.back = button(_("Go back"), session.go_back, _("Return to the clusters around these."))
+        self.undo = button(_("Undo"), session.undo)
         self.setLayout(row((self.message, 1), self.undo, self.back, margin=6))
         self.hide()
         session.settings_changed.connect(self._update)
@@ -23,7 +24,8 @@ class ScopeBar(QWidget):
 
     def _update(self) -> None:
         within, problem = self._session.settings.within, self._session.clustering.problem
-        self.message.setText(problem or (f"Inside {within.title}" if within else ""))
+        inside = _("Inside {rows}").format(rows=within.title) if within else ""
+        self.message.setText(problem or inside)
         self.back.setVisible(within is not None)
         self.undo.setVisible(bool(problem) and self._session.can_undo)
         self.setVisible(bool(problem or within))

@@ -9,7 +9,7 @@ from explorer.analysis.explain.summary import headline
 from explorer.gui.state.session import Session
 from explorer.gui.warm_up import compiling
 from explorer.gui.widgets import button, column, holding, label, tip
-from explorer.wording import counted
+from explorer.language import _, ngettext
 
 # Work that ends sooner than this shows no progress bar, which would only flicker.
 QUIET_MILLISECONDS = 200
@@ -22,12 +22,14 @@ class Status(QObject):
         self._session, self._bar = session, bar
         self.headline = label(elide=True)
         self.headline.setIndent(4)
-        self.notes = button("Notes", self.show_notes, "What was skipped or assumed.")
+        self.notes = button(_("Notes"), self.show_notes, _("What was skipped or assumed."))
         self.activity = label(style="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(110, 10)
-        self.progress.setAccessibleName("Progress")
-        self.cancel = button("Cancel", session.workers.cancel_shown, "Stop the work in progress.")
+        self.progress.setAccessibleName(_("Progress"))
+        self.cancel = button(
+            _("Cancel"), session.workers.cancel_shown, _("Stop the work in progress.")
+        )
         bar.clearMessage()
         bar.addWidget(self.headline, 1)
         bar.setContentsMargins(0, 0, 6, 0)
@@ -40,7 +42,7 @@ class Status(QObject):
         self.popup = holding(column(self.notes_page))
         self.popup.setParent(bar, Qt.WindowType.Popup)
         self.popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
-        self.notes_page.setAccessibleName("Notes")
+        self.notes_page.setAccessibleName(_("Notes"))
         self.notes_page.document().setDocumentMargin(10)
         self._quiet = QTimer(self, interval=QUIET_MILLISECONDS)
         self._quiet.timeout.connect(self._show_progress)
@@ -49,9 +51,12 @@ class Status(QObject):
 
     def show_notes(self) -> None:
         table = self._session.table
-        lines = [escape(note) for note in self._notes()] or ["Nothing was skipped or assumed."]
+        lines = [escape(note) for note in self._notes()] or [_("Nothing was skipped or assumed.")]
+        skipped = _("Line {number:,}, {reason}: <i>{text}</i>")
         lines += [
-            f"Line {line.number:,}, {escape(str(line.reason))}: <i>{escape(line.text[:120])}</i>"
+            skipped.format(
+                number=line.number, reason=escape(str(line.reason)), text=escape(line.text[:120])
+            )
             for line in (table.skipped[:MOST_SKIPPED_LINES] if table else ())
         ]
         page, popup = self.notes_page, self.popup
@@ -68,15 +73,17 @@ class Status(QObject):
 
     def _show_result(self) -> None:
         clustering = self._session.clustering
-        parts = [headline(clustering.shown)] if clustering.shown else []
+        text = headline(clustering.shown) if clustering.shown else ""
         if clustering.frame:
-            parts.insert(0, "Playback")
-        elif parts and not clustering.final:
-            parts.insert(0, "So far" if clustering.running else "Stopped")
-        self.headline.setText(": ".join(parts))
-        self.headline.setToolTip(tip(self.headline.text()))
+            text = _("Playback: {result}").format(result=text)
+        elif text and not clustering.final:
+            stage = _("So far: {result}") if clustering.running else _("Stopped: {result}")
+            text = stage.format(result=text)
+        self.headline.setText(text)
+        self.headline.setToolTip(tip(text))
         notes = self._notes()
-        self.notes.setText(counted(len(notes), "note"))
+        count = len(notes)
+        self.notes.setText(ngettext("{count:,} note", "{count:,} notes", count).format(count=count))
         self.notes.setToolTip(tip("\n".join(notes)))
         self.notes.setVisible(bool(notes))
 
@@ -95,7 +102,7 @@ class Status(QObject):
             widget.setVisible(bool(jobs))
         if jobs:
             job = jobs[-1]
-            once = " (compiling, this first time only)" * compiling()
-            self.activity.setText(f"{job.activity or job.title}{once}…")
+            text = _("{task} (compiling, this first time only)…") if compiling() else "{task}…"
+            self.activity.setText(text.format(task=job.activity or job.title))
             self.progress.setMaximum(0 if job.fraction is None else 100)
             self.progress.setValue(round(100 * (job.fraction or 0)))

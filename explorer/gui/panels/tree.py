@@ -8,9 +8,9 @@ from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.state.session import Session
 from explorer.gui.tables import swatch
 from explorer.gui.widgets import column, tip
+from explorer.language import _, ngettext
 from explorer.numerals import plain_number
 from explorer.palette import colour
-from explorer.wording import counted
 
 # Deeper nodes are made when their parent is opened.
 OPEN_SPLITS = 40
@@ -51,8 +51,8 @@ class TreePanel(ResultPanel):
         self.tree = tree = QTreeWidget()
         tree.setIndentation(11)
         tree.setUniformRowHeights(True)
-        tree.setAccessibleName("Tree of splits")
-        tree.setHeaderLabels(["Split", "Rows", "Gain"])
+        tree.setAccessibleName(_("Tree of splits"))
+        tree.setHeaderLabels([_("Split"), _("Rows"), _("Gain")])
         tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         tree.header().setStretchLastSection(False)
         tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -65,7 +65,7 @@ class TreePanel(ResultPanel):
 
     def work(self, result: Result) -> Work:
         if result.fit.splits is None:
-            return "Only repeated bisection makes a tree."
+            return _("Only repeated bisection makes a tree.")
         return lambda: SplitTree(result)
 
     def present(self, result: Result, answer: SplitTree) -> None:
@@ -88,7 +88,8 @@ class TreePanel(ResultPanel):
         item = self._items[node] = QTreeWidgetItem(["", f"{result.sizes[clusters].sum():,}"])
         if tree.children(node):
             assert result.fit.splits is not None
-            item.setText(0, counted(len(clusters), "cluster"))
+            text = ngettext("{count:,} cluster", "{count:,} clusters", len(clusters))
+            item.setText(0, text.format(count=len(clusters)))
             item.setText(2, plain_number(result.fit.splits.gains[tree.splits[node]]))
             item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
         elif clusters:

@@ -1,7 +1,7 @@
 """What every plot shares: colours from the palette, plain-text titles and tidy axes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from html import escape
 from typing import Any
@@ -80,6 +80,7 @@ class NameAxis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         super().__init__(side, maxTickLength=0)
         self.names: Sequence[str] = ()
+        self.short: Mapping[str, str] = {}  # what stands for a name where there is little room
         self._upright = side in ("left", "right")
         self._room = 0.0
         self._turned: list[int] | None = None  # the names to write upwards, if they are
@@ -120,7 +121,7 @@ class NameAxis(pg.AxisItem):
     def tickStrings(self, values: list[float], _scale: float, _step: float) -> list[str]:
         names = [self.names[int(value)] for value in values]
         if self._room < 80:
-            names = [name.removeprefix("Cluster ") for name in names]
+            names = [self.short.get(name, name) for name in names]
         return [elided(name, self._room) for name in names]
 
 
@@ -166,6 +167,7 @@ class Plot(pg.GraphicsView):
 
     def redraw(self) -> None:
         """Draw the data that the plot holds."""
+        self.scene().update()
 
     def tip_at(self, _place: QPointF) -> str:
         """The tooltip for a place in data coordinates."""

@@ -128,8 +128,7 @@ class Cloud(PixelItem):
 
     def _paint_circles(self, painter: QPainter) -> None:
         places, codes, radius = self.pixels(self.xy), self._colouring.codes, self.radius
-        bounds = self.boundingRect()
-        inside = np.all((places >= 0) & (places <= (bounds.width(), bounds.height())), axis=1)
+        inside = self.inside(places)
         painter.setPen(Qt.PenStyle.NoPen)
         for lit in self._layers():
             layer = inside if self._chosen is None else inside & (self._chosen == lit)

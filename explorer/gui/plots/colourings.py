@@ -6,6 +6,7 @@ from explorer.analysis.result import Result
 from explorer.arrays import Floats
 from explorer.data.roles import categories
 from explorer.gui.plots.cloud import Colouring
+from explorer.language import _
 from explorer.numerals import plain_number
 from explorer.palette import UNASSIGNED, colour, ramp
 
@@ -14,7 +15,7 @@ MOST_VALUES = 10
 
 
 def by_membership(result: Result) -> Colouring:
-    return _by_amount("membership", result.fit.membership)
+    return _by_amount(_("membership"), result.fit.membership)
 
 
 def by_column(result: Result, index: int) -> Colouring:
@@ -31,7 +32,7 @@ def by_column(result: Result, index: int) -> Colouring:
     colours = [colour(place) for place in range(len(common))]
     legend = [(names[code], shade) for code, shade in zip(common, colours, strict=True)]
     if counts[common].sum() < len(rows):
-        legend.append(("other or missing", UNASSIGNED))
+        legend.append((_("other or missing"), UNASSIGNED))
     return Colouring(places[codes[rows]], [*colours, UNASSIGNED], tuple(legend), column.name)
 
 
@@ -45,6 +46,6 @@ def _by_amount(title: str, values: Floats) -> Colouring:
         for share in ((1, 0.75, 0.5, 0.25, 0) if high > low else (0,))
     ]
     if not known.all():
-        legend.append(("missing", UNASSIGNED))
+        legend.append((_("missing"), UNASSIGNED))
     colours = [ramp(step / (STEPS - 1)) for step in range(STEPS)]
     return Colouring(codes, [*colours, UNASSIGNED], tuple(legend), title)

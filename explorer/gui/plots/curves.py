@@ -63,9 +63,6 @@ class Curves(Plot):
     def click_at(self, place: QPointF, _event: Any) -> None:
         self.sought.emit(place.x())
 
-    def redraw(self) -> None:
-        self._canvas.update()
-
     def _points(self, curve: Curve) -> Floats:
         y = np.log10(np.maximum(curve.y, LOG_FLOOR)) if self.axes["left"].log else curve.y
         points = np.column_stack([curve.x, y])[np.isfinite(y)]

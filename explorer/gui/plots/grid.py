@@ -1,8 +1,8 @@
 """A table of shaded cells: the heat map and the cross tables."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
 from explorer.analysis.explain.compare import CrossTable
 from explorer.analysis.explain.profiles import Profiles
-from explorer.analysis.explain.units import plain_number
 from explorer.analysis.result import Result
 from explorer.arrays import Floats
 from explorer.gui.plots.base import NameAxis, Plot, small_font
@@ -37,12 +36,13 @@ class Cells:
     row_title: str = ""
     column_title: str = ""
     turned: bool = False  # the columns' names are written upwards
+    short: Mapping[str, str] = field(default_factory=dict)  # for columns' names that do not fit
 
 
 def heat_cells(result: Result, found: Profiles) -> Cells:
     return Cells(
         np.clip(found.heat / HEAT_SATURATION, -1, 1),
-        lambda cluster, feature: plain_number(found.heat_means[cluster, feature]),
+        found.heat_text,
         [result.title(cluster) for cluster in range(result.cluster_count)],
         found.heat_columns,
         {
@@ -83,7 +83,7 @@ def lettering(texts: Sequence[str], width: float, height: float) -> tuple[int, f
 class _Key(pg.GraphicsWidget):
     """The colour scale. It is part of the plot, so a saved picture has it too."""
 
-    def __init__(self, grid: "Grid") -> None:
+    def __init__(self, grid: "CellPlot") -> None:
         super().__init__()
         self._grid = grid
         self.setFixedHeight(QFontMetrics(small_font()).height() + 18)
@@ -106,7 +106,7 @@ class _Key(pg.GraphicsWidget):
             painter.drawText(below, sides.get(shade, flag.AlignHCenter), text)
 
 
-class Grid(Plot):
+class CellPlot(Plot):
     row_clicked = Signal(int)
 
     def __init__(self, name: str) -> None:
@@ -123,14 +123,12 @@ class Grid(Plot):
         if cells:
             self.title_axes(left=cells.row_title, top=cells.column_title)
             self.axes["left"].set_names(cells.rows)
+            self.axes["top"].short = cells.short
             self.axes["top"].set_names(cells.columns, cells.turned)
             bottom, right = (size - 0.5 for size in cells.shades.shape)
             self.view.setLimits(xMin=-0.5, xMax=right, yMin=-0.5, yMax=bottom)
             self.view.setRange(xRange=(-0.5, right), yRange=(-0.5, bottom), padding=0)
         self.redraw()
-
-    def redraw(self) -> None:
-        self.scene().update()
 
     def tip_at(self, place: QPointF) -> str:
         if not self.cells or not (cell := self._cell_at(place)):

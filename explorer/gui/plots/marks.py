@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 from explorer.arrays import Floats
 from explorer.gui.plots.base import elided, faded, small_font
 from explorer.gui.plots.pixels import PixelItem
-from explorer.gui.plots.scene import Scene
+from explorer.gui.plots.scene import Scene, short_title
 from explorer.palette import colour
 
 # Of those in view; zooming in shows the lighter ones.
@@ -47,9 +47,8 @@ class Marks(PixelItem):
     def _in_view(self, xy: Floats, most: int = MOST_MARKS) -> list[tuple[int, QPointF]]:
         if not len(xy):
             return []
-        places, bounds = self.pixels(xy), self.boundingRect()
-        inside = np.all((places >= 0) & (places <= (bounds.width(), bounds.height())), axis=1)
-        seen = np.flatnonzero(inside)[:most]
+        places = self.pixels(xy)
+        seen = np.flatnonzero(self.inside(places))[:most]
         return list(zip(seen.tolist(), starmap(QPointF, places[seen].tolist()), strict=True))
 
     def _paint_outliers(self, painter: QPainter, scene: Scene) -> None:
@@ -96,7 +95,7 @@ class Marks(PixelItem):
         drops = (-1.6, 0.6, -2.7, 1.7) if len(seen) <= FEW_LABELS else (-0.5,)
         for index, place in seen:
             cluster = int(clusters[index])
-            text = elided(result.given_name(cluster), 170) or str(cluster + 1)
+            text = elided(short_title(result, cluster), 170)
             width = metrics.horizontalAdvance(text) + 6
             left = max(1, min(place.x() - width / 2, right - width - 1))
             boxes = (QRectF(left, max(1, place.y() + d * height), width, height) for d in drops)

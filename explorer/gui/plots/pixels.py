@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QTransform
 
-from explorer.arrays import Floats
+from explorer.arrays import Bools, Floats
 from explorer.gui.plots.base import small_font
 
 
@@ -33,6 +33,9 @@ class PixelItem(pg.GraphicsObject):
     def pixels(self, xy: Floats) -> Floats:
         to = self.to_pixels()
         return xy * np.array([to.m11(), to.m22()]) + np.array([to.dx(), to.dy()])
+
+    def inside(self, pixels: Floats) -> Bools:
+        return np.all((pixels >= 0) & (pixels <= (self.view.width(), self.view.height())), axis=1)
 
     def corners(self, xy: Floats) -> list[QPointF]:
         return list(starmap(QPointF, self.pixels(xy).tolist()))

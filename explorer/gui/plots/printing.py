@@ -19,6 +19,7 @@ from PySide6.QtSvg import QSvgGenerator
 from explorer.errors import InputError
 from explorer.gui.plots.base import Plot
 from explorer.gui.theme import palette
+from explorer.language import _
 
 SUFFIXES = (".png", ".svg", ".pdf")
 PRINT_RATIO = 3  # about 300 dots an inch
@@ -26,7 +27,8 @@ PRINT_RATIO = 3  # about 300 dots an inch
 
 def check_suffix(suffix: str) -> None:
     if suffix.lower() not in SUFFIXES:
-        raise InputError(f"A plot is saved as .png, .svg or .pdf, not as {suffix or 'that'}.")
+        message = _("A plot is saved as .png, .svg or .pdf, not as {suffix}.")
+        raise InputError(message.format(suffix=suffix or _("a file with no suffix")))
 
 
 @contextmanager
@@ -42,7 +44,7 @@ def _paint(plot: Plot, device: QPaintDevice) -> None:
     area = QRectF(0, 0, plot.width(), plot.height())
     if plot.testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen):
         # An axis learns its labels' width by being drawn, and only then makes room for them.
-        for _ in range(2):
+        for _pass in range(2):
             plot.grab()
             plot.item.layout.activate()
     with _on_paper(plot), QPainter(device) as painter:

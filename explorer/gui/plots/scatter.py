@@ -13,6 +13,7 @@ from explorer.gui.plots.base import Plot
 from explorer.gui.plots.cloud import Cloud
 from explorer.gui.plots.marks import Marks
 from explorer.gui.plots.scene import Bounds, Scene
+from explorer.language import _
 
 _MODIFIER = Qt.KeyboardModifier
 _MASK_SIDE = 1024
@@ -54,8 +55,8 @@ class Scatter(Plot):
     point_clicked = Signal(object, bool)  # the point or None, and whether to add to the selection
     outlined = Signal(object)  # a polygon in data coordinates
 
-    def __init__(self, name: str = "Map of the rows") -> None:
-        super().__init__(name, _DragBox(enableMenu=False))
+    def __init__(self, name: str = "") -> None:
+        super().__init__(name or _("Map of the rows"), _DragBox(enableMenu=False))
         self.content: Scene | None = None
         self.tool = "pan"
         self.describe_point: Callable[[int], str] = lambda _point: ""

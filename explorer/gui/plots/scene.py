@@ -10,15 +10,14 @@ from explorer.analysis.result import Result, Space
 from explorer.arrays import Bools, Floats, Ints
 from explorer.data.features.encoded import Features
 from explorer.data.table import Table
+from explorer.far_values import without_far
 from explorer.gui.plots.cloud import Colouring
 from explorer.gui.plots.raster import compile_raster
 from explorer.palette import UNASSIGNED, colour
 
 MOST_RINGS = 20
-# Labels are placed, and the first view framed, from about this many rows.
+# Labels are placed from about this many rows.
 SAMPLE = 20_000
-# The first view leaves out strays that lie this many times the bulk's span away.
-FAR = 6
 
 Bounds = tuple[tuple[float, float], tuple[float, float]]
 
@@ -30,7 +29,7 @@ class Layout:
     space: Space
     projection: Projection
     everything: Bounds
-    bulk: Bounds
+    bulk: Bounds  # the first view, which leaves out far rows
 
 
 def usual_view(features: Features) -> str:
@@ -49,16 +48,17 @@ def lay_out(
     compile_raster()
     kind = kind or usual_view(features)
     projection = project(features, space, kind, labels=labels, columns=columns, table=table)
-    everything, bulk = [], []
-    for values in projection.xy.T:
-        low, high = float(values.min()), float(values.max())
-        sample = values[:: len(values) // SAMPLE + 1]
-        near, far = np.quantile(sample, [0.02, 0.98], method="nearest")
-        reach = FAR * (far - near) or np.inf
-        kept = values[(values >= near - reach) & (values <= far + reach)]
-        everything.append((low, high))
-        bulk.append((float(kept.min()), float(kept.max())))
-    return Layout(space, projection, (everything[0], everything[1]), (bulk[0], bulk[1]))
+    across, up = projection.xy.T
+    bulk = _span(without_far(across, spans=6)), _span(without_far(up, spans=6))
+    return Layout(space, projection, (_span(across), _span(up)), bulk)
+
+
+def _span(values: Floats) -> tuple[float, float]:
+    return float(values.min()), float(values.max())
+
+
+def short_title(result: Result, cluster: int) -> str:
+    return result.given_name(cluster) or str(cluster + 1)
 
 
 def by_cluster(result: Result) -> Colouring:

@@ -11,6 +11,7 @@ from explorer.analysis.result import Result
 from explorer.arrays import Floats
 from explorer.gui.plots.base import NameAxis, NumberAxis, Plot
 from explorer.gui.plots.pixels import Canvas
+from explorer.language import _
 from explorer.palette import colour
 
 MOST_CLUSTERS = 150
@@ -21,7 +22,7 @@ class SilhouettePlot(Plot):
     cluster_clicked = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__("Silhouettes", left=NameAxis("left"), bottom=NumberAxis("bottom"))
+        super().__init__(_("Silhouettes"), left=NameAxis("left"), bottom=NumberAxis("bottom"))
         self.outlines: list[tuple[str, Floats]] = []
         self.mean = 0.0
         self._count = 0
@@ -41,16 +42,19 @@ class SilhouettePlot(Plot):
             x = np.r_[0, values[np.rint(shares * (len(values) - 1)).astype(int)], 0]
             y = cluster + 0.88 * (np.r_[0, shares, 1] - 0.5)
             self.outlines.append((colour(result.identity(cluster)), np.column_stack([x, y])))
-        remarks = ["dashed: mean", *["sampled"] * found.sampled]
-        remarks += [f"{count} largest clusters"] * (count < result.cluster_count)
-        self.title_axes(bottom=f"{found.metric} silhouette ({'; '.join(remarks)})")
+        remarks = [_("dashed: mean"), *[_("sampled")] * found.sampled]
+        if count < result.cluster_count:
+            remarks.append(_("{count} largest clusters").format(count=count))
+        title = (
+            _("cosine silhouette ({remarks})")
+            if found.metric == "cosine"
+            else _("euclidean silhouette ({remarks})")
+        )
+        self.title_axes(bottom=title.format(remarks="; ".join(remarks)))
         self.axes["left"].set_names([result.title(cluster) for cluster in range(count)])
         low = min(-0.05, float(found.values.min()))
         self.view.setRange(xRange=(low, 1), yRange=(-0.5, count - 0.5), padding=0.02)
         self.redraw()
-
-    def redraw(self) -> None:
-        self._canvas.update()
 
     def click_at(self, place: QPointF, _event: Any) -> None:
         if 0 <= round(place.y()) < self._count:

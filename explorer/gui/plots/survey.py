@@ -10,11 +10,19 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPen
 from explorer.analysis.methods.base import Survey
 from explorer.gui.plots.base import NumberAxis, Plot, faded, small_font
 from explorer.gui.plots.pixels import Canvas
-from explorer.wording import counted
+from explorer.language import Nn_, _, ngettext
 
 # Room to each side of the curve. The slider leaves the same, so the two line up.
 LEFT, RIGHT = 46, 16
 REACH = 14
+_BEST = Nn_(
+    "The best fit: {count:,} cluster. Click to go there.",
+    "The best fit: {count:,} clusters. Click to go there.",
+)
+_ALTERNATIVE = Nn_(
+    "An alternative: {count:,} cluster. Click to go there.",
+    "An alternative: {count:,} clusters. Click to go there.",
+)
 
 
 class SurveyPlot(Plot):
@@ -22,7 +30,7 @@ class SurveyPlot(Plot):
 
     def __init__(self) -> None:
         axes = {side: NumberAxis(side, log=True) for side in ("left", "bottom")}
-        super().__init__("What lies along the slider", **axes)
+        super().__init__(_("What lies along the slider"), **axes)
         self.survey: Survey | None = None
         self.value: float | None = None
         self.curve = np.zeros((0, 2))
@@ -50,14 +58,11 @@ class SurveyPlot(Plot):
         self.value = value
         self.redraw()
 
-    def redraw(self) -> None:
-        self._canvas.update()
-
     def tip_at(self, place: QPointF) -> str:
         if not self.survey or (rank := self._badge_at(place)) is None:
             return ""
-        clusters = counted(self.survey.best[rank][1], "cluster")
-        return f"{'An alternative' if rank else 'The best fit'}: {clusters}. Click to go there."
+        count = self.survey.best[rank][1]
+        return ngettext(*(_ALTERNATIVE if rank else _BEST), count).format(count=count)
 
     def click_at(self, place: QPointF, _event: Any) -> None:
         if self.survey:
@@ -82,7 +87,8 @@ class SurveyPlot(Plot):
             painter.setPen(QPen(self.accent, 1.4))
             painter.drawPolyline(curve)
         painter.setPen(self.muted)
-        caption = survey.height_name + ", estimated" * survey.sampled
+        name = survey.height_name
+        caption = _("{figure}, estimated").format(figure=name) if survey.sampled else name
         painter.drawText(QPointF(5, bounds.bottom() - 3), caption)
         if self.value:
             painter.setPen(QPen(self.ink, 1))

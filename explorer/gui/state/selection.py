@@ -9,7 +9,11 @@ from explorer.analysis.result import Result
 from explorer.analysis.settings import Subset
 from explorer.arrays import Bools, Ints
 from explorer.gui.state.clustering import Clustering
-from explorer.wording import counted
+from explorer.language import ngettext
+
+
+def selected_rows(count: int) -> str:
+    return ngettext("{count:,} selected row", "{count:,} selected rows", count).format(count=count)
 
 
 class Selection(QObject):
@@ -66,11 +70,12 @@ class Selection(QObject):
     def subset(self) -> Subset | None:
         """The selected rows, with a title."""
         if self.picked is not None:
-            return Subset(counted(len(self.picked), "selected row"), self.picked)
+            return Subset(selected_rows(len(self.picked)), self.picked)
         result, clusters = self._clustering.shown, self.clusters
         if not result or (points := self.points(result)) is None:
             return None
-        title = result.title(clusters[0]) if len(clusters) == 1 else f"{len(clusters)} clusters"
+        several = ngettext("{count:,} cluster", "{count:,} clusters", len(clusters))
+        title = several.format(count=len(clusters)) if clusters[1:] else result.title(clusters[0])
         return Subset(title, result.features.rows[points])
 
     def _set(self, identities: frozenset[int], picked: Ints | None, source: object) -> None:
