@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -131,8 +132,8 @@ def test_it_draws_without_a_screen(tmp_path):
     assert "data:image/png" in report.read_text("utf-8")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="X11 only")
 def test_a_missing_x11_library_is_named(monkeypatch, capsys):
+    monkeypatch.setattr("explorer.gui.launch.sys", SimpleNamespace(platform="linux"))
     monkeypatch.setattr("explorer.gui.launch._X11_LIBRARIES", ("libxcb-absent.so.0",))
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.setenv("DISPLAY", "unused")

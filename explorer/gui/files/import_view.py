@@ -84,8 +84,9 @@ class ImportView(QDialog):
         controls = [*self.choices.values(), self.header]
         self.preview = Listing(_("Preview"))
         self.verdict = label(wrap=True)
-        kinds = QDialogButtonBox.StandardButton
-        self.buttons = QDialogButtonBox(kinds.Open | kinds.Cancel)
+        self.buttons = QDialogButtonBox()
+        self.buttons.addButton(_("Open"), QDialogButtonBox.ButtonRole.AcceptRole)
+        self.buttons.addButton(_("Cancel"), QDialogButtonBox.ButtonRole.RejectRole)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         top = row(*((column(label(c.accessibleName()), c), 1) for c in controls))
