@@ -10,17 +10,8 @@ import numpy as np
 
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.matrices import row_squares
-from explorer.language import N_
 
-CRITERIA = {
-    "i2": N_("I2: similarity to the centroid"),
-    "i1": N_("I1: similarity within clusters"),
-    "e1": N_("E1: distance from the whole"),
-    "g1": N_("G1: links between clusters"),
-    "g1p": N_("G1′: links between clusters, by size"),
-    "h1": N_("H1: I1 over E1"),
-    "h2": N_("H2: I2 over E1"),
-}
+CRITERIA = ("i2", "i1", "e1", "g1", "g1p", "h1", "h2")
 # A criterion's code is its place above. Those from E1 on need overlaps, and from H1 on are ratios.
 I2, I1, E1, G1, G1P, H1, H2 = range(7)
 # Keeps a cluster whose rows cancel out from dividing by zero.

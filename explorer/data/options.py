@@ -15,9 +15,6 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
-FORMATS = {"table": N_("Table"), "bayon": "bayon", "cluto": "CLUTO"}
-
-
 class ReadOptions(Spec, frozen=True):
     """How to read a file. `None` is worked out from the file."""
 
@@ -54,7 +51,7 @@ class ReadOptions(Spec, frozen=True):
         Setting(
             N_("Format"),
             N_("Overrides what the content suggests."),
-            choices=FORMATS,
+            choices={"table": N_("Table"), "bayon": "bayon", "cluto": "CLUTO"},
         ),
     ] = None
 

@@ -41,8 +41,10 @@ class Writer:
 
     def write(self, header: dict[str, Any], content: msgspec.Struct) -> None:
         plain = header | msgspec.to_builtins(content, str_keys=True, enc_hook=self._store)
-        text = json.dumps(_finite(plain), ensure_ascii=False, allow_nan=False, indent=1)
-        self._put(MANIFEST, [text.encode(errors="replace")], pack=True)
+        text = json.dumps(_finite(plain), ensure_ascii=False, allow_nan=False)
+        if len(manifest := text.encode(errors="replace")) > FREE_BYTES:  # It would not open.
+            raise InputError(_("The project is too large to save. Remove some pinned runs."))
+        self._put(MANIFEST, [manifest], pack=True)
 
     def _store(self, value: Any) -> object:
         """What stands in the manifest for a value that JSON lacks."""

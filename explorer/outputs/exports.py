@@ -45,12 +45,11 @@ def write_rows(
     """The table's rows, or `only` some, with their clusters: a workbook for .xlsx, else CSV."""
     if not overwrite_input:
         refuse_input(path, result.table)
-    if only is not None:
-        _write_frame(Path(path), _rows(result)[np.sort(only)], result.table)
-    elif _is_workbook(path):
-        _write_workbook(result, Path(path))
+    if only is None and _is_workbook(path):
+        _write_workbook(result, path)
     else:
-        _write_rows_csv(result, Path(path))
+        rows = _rows(result)
+        _write_frame(path, rows if only is None else rows[np.sort(only)], result.table)
 
 
 def write_assigned(

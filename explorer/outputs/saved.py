@@ -91,7 +91,11 @@ class SavedFeatures(Struct, frozen=True):
         if self.matrix and terms is not None:
             expect(not terms.has_nulls(), "a term with no name")
             matrix = self.matrix.restore(len(terms))
-        return self.fitted.restore(tables[self.table], matrix)
+        features = self.fitted.restore(tables[self.table], matrix)
+        rows = features.matrix
+        whole = np.diff(rows.indptr) if features.sparse else np.isfinite(rows)
+        expect(whole.all(), "a row with no values")
+        return features
 
 
 class SavedSpace(Struct, frozen=True):

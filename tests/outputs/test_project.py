@@ -176,6 +176,14 @@ def test_impossible_labels_and_pickles_are_refused(saved, labels):
         load_project(rewritten(saved, swap))
 
 
+def test_a_project_that_would_not_open_is_not_saved(saved, monkeypatch):
+    before, project = saved.read_bytes(), load_project(saved)
+    monkeypatch.setattr(archive, "FREE_BYTES", 1000)
+    with pytest.raises(InputError, match="too large to save"):
+        save_project(project, saved)
+    assert saved.read_bytes() == before
+
+
 def test_a_bomb_is_refused_but_repetitive_data_is_not(tmp_path, saved, monkeypatch):
     monkeypatch.setattr(archive, "FREE_BYTES", 100_000)
     with pytest.raises(InputError, match="would unpack to"):

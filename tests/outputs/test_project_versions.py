@@ -61,6 +61,17 @@ def test_a_key_that_a_file_lacks_takes_its_default(tmp_path):
     assert project.settings.changed(method="ward").spec().seed == 0
 
 
+def test_documents_that_lost_their_terms_are_refused(tmp_path):
+    def empty(manifest, members):
+        name = manifest["features"][0]["matrix"]["starts"]
+        np.save(content := io.BytesIO(), 0 * np.load(io.BytesIO(members[name])))
+        members[name] = content.getvalue()
+
+    save_project(load_project(KINDS / "sentences.clusters"), tmp_path / "p.clusters")
+    with pytest.raises(InputError, match="damaged"):
+        load_project(rewritten(tmp_path / "p.clusters", empty))
+
+
 def places(value, path=()):
     keys = range(len(value)) if type(value) is list else value if type(value) is dict else ()
     return [path] + [found for key in keys for found in places(value[key], (*path, key))]

@@ -15,6 +15,7 @@ from explorer.data.features.encoded import Features
 from explorer.gui.banner import explain
 from explorer.gui.state.live import Picture, follow_up, watch_run
 from explorer.gui.worker import Workers
+from explorer.language import _
 from explorer.monitor import Cancelled
 
 
@@ -65,7 +66,7 @@ class Clustering(QObject):
         self.running, self.answered, self.problem = True, False, ""
         work = partial(watch_run, self._analysis, settings, self._home, self.result)
         self._workers.submit(
-            self, "clustering", work, self._receive, fail=self._fail, title="Clustering"
+            self, "clustering", work, self._receive, fail=self._fail, title=_("Clustering")
         )
         self.changed.emit()
 
@@ -142,7 +143,7 @@ class Clustering(QObject):
     def _fail(self, error: BaseException) -> None:
         self.running = False
         if isinstance(error, Cancelled):
-            self.problem = "" if self.result else "Cancelled. Press F5 to cluster again."
+            self.problem = "" if self.result else _("Cancelled. Press F5 to cluster again.")
             self.stopped.emit()
             self.answered = True
             self.changed.emit()
