@@ -166,7 +166,7 @@ class Menus(QObject):
         ):
             action = add(f"playback.{key}", text, act, keys, lambda: len(playback.frames) > 1)
             action.setIcon(glyph(key))
-            space.transport.add_button(action)
+            self._fill(space.transport.tools, {f"playback.{key}": ""})
 
     def _view(self, menu: QMenu) -> None:
         space, add, scatter = self._space, partial(self._add, menu), self._space.map.plot

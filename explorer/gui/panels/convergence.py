@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtCore import QSignalBlocker, QSize, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QToolBar, QWidget
 
 from explorer.analysis import history
 from explorer.analysis.explain.summary import gap_text
@@ -186,17 +186,11 @@ class Transport(QWidget):
         describe(self.scrubber, _("Iteration"), _("Drag back through the iterations."))
         self.position = label()
         self.position.setFixedWidth(self.fontMetrics().horizontalAdvance(_position(1000, 1000)))
-        self._buttons = row(spacing=0)
-        self.setLayout(row(self._buttons, self.scrubber, self.position))
+        self.tools = QToolBar(iconSize=QSize(16, 16))
+        self.setLayout(row(self.tools, self.scrubber, self.position))
         self.scrubber.valueChanged.connect(self._playback.seek)
         self._playback.moved.connect(self._update)
         session.clustering.recording_changed.connect(self._update)
-
-    def add_button(self, action: QAction) -> None:
-        widget = QToolButton(autoRaise=True)
-        widget.setDefaultAction(action)
-        widget.setAccessibleName(action.iconText())
-        self._buttons.addWidget(widget)
 
     def _update(self) -> None:
         frames, position = self._playback.frames, self._playback.position

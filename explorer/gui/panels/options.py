@@ -72,9 +72,8 @@ class OptionsPanel(QWidget):
             texts, value = FIELDS[name].titles(), values[name]
             texts.setdefault(value, str(value))
             if value == next(iter(texts)) and automatic.get(name):
-                texts[value] = _("Auto: {choice}").format(
-                    choice=texts.get(automatic[name], automatic[name])
-                )
+                found = texts.get(automatic[name], automatic[name])
+                texts[value] = _("Auto: {choice}").format(choice=found)
             choice.offer(texts.items())
             choice.show_value(value)
         for name, box in self.switches.items():

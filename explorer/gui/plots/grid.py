@@ -117,17 +117,15 @@ class CellPlot(Plot):
         self.view.invertY()
         self.view.setMouseEnabled(True, True)
 
-    def show_cells(self, cells: Cells | None) -> None:
+    def show_cells(self, cells: Cells) -> None:
         self.cells = cells
-        self.item.setVisible(cells is not None)
-        if cells:
-            self.title_axes(left=cells.row_title, top=cells.column_title)
-            self.axes["left"].set_names(cells.rows)
-            self.axes["top"].short = cells.short
-            self.axes["top"].set_names(cells.columns, cells.turned)
-            bottom, right = (size - 0.5 for size in cells.shades.shape)
-            self.view.setLimits(xMin=-0.5, xMax=right, yMin=-0.5, yMax=bottom)
-            self.view.setRange(xRange=(-0.5, right), yRange=(-0.5, bottom), padding=0)
+        self.title_axes(left=cells.row_title, top=cells.column_title)
+        self.axes["left"].set_names(cells.rows)
+        self.axes["top"].short = cells.short
+        self.axes["top"].set_names(cells.columns, cells.turned)
+        bottom, right = (size - 0.5 for size in cells.shades.shape)
+        self.view.setLimits(xMin=-0.5, xMax=right, yMin=-0.5, yMax=bottom)
+        self.view.setRange(xRange=(-0.5, right), yRange=(-0.5, bottom), padding=0)
         self.redraw()
 
     def tip_at(self, place: QPointF) -> str:
