@@ -1,8 +1,15 @@
 import os
+from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":
+    # Offscreen, Qt finds no fonts by itself, and draws each letter as a box twice as wide.
+    # Wine has none in the usual place, and sees those of its host.
+    for fonts in (Path(os.environ["WINDIR"], "Fonts"), Path("/usr/share/fonts/truetype/dejavu")):
+        if any(fonts.glob("*.ttf")):
+            os.environ.setdefault("QT_QPA_FONTDIR", str(fonts.absolute()))
 
 settings.register_profile(
     "seeded",

@@ -149,9 +149,8 @@ class Workspace(QWidget):
             self.pages.addWidget(page)
         self.view_bar.currentChanged.connect(self.pages.setCurrentIndex)
         self.file_tools, self.map_tools, self.side_tools = QToolBar(), QToolBar(), QToolBar()
-        for bar in (self.file_tools, self.map_tools):
-            # With a wide font, the panels give way rather than the buttons.
-            bar.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
+        # With a wide font, the left side widens rather than hiding buttons.
+        self.file_tools.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
         self.pages.currentChanged.connect(lambda index: self.map_tools.setVisible(index in (0, 4)))
 
         self.lower_tabs = _tabs(_("Details"), self.details)

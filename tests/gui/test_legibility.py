@@ -2,7 +2,6 @@
 
 import pytest
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QToolBar
 
 from explorer.gui.plots.grid import HIGH, LOW, lettering
 from explorer.gui.plots.printing import plot_image
@@ -47,12 +46,11 @@ def test_a_saved_heat_map_has_its_colour_scale(opened):
     assert {LOW.name(), HIGH.name()} < strip and len(strip) > 30
 
 
-def test_a_wide_font_hides_no_button(opened):
-    font = opened.window.font()
+def test_a_wide_font_hides_no_button_for_files(opened):
+    font, bar = opened.window.font(), opened.space.file_tools
     font.setLetterSpacing(font.SpacingType.PercentageSpacing, 170)
-    for bar in opened.window.findChildren(QToolBar):
-        for action in bar.actions():
-            bar.widgetForAction(action).setFont(font)
-    opened.qtbot.wait(50)
-    for bar in opened.window.findChildren(QToolBar):
-        assert all(bar.widgetForAction(action).isVisible() for action in bar.actions())
+    buttons = list(map(bar.widgetForAction, bar.actions()))
+    for button in buttons:
+        button.setFont(font)
+    opened.wait(lambda: bar.width() >= sum(button.sizeHint().width() for button in buttons))
+    opened.wait(lambda: all(button.isVisible() for button in buttons))

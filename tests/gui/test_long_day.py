@@ -6,9 +6,9 @@ import os
 import platform
 import random
 import threading
-from pathlib import Path
 
 import numpy as np
+import psutil
 from PySide6.QtCore import QPointF
 
 from explorer.analysis.result import Result
@@ -168,10 +168,10 @@ class User:
         if platform.libc_ver()[0] == "glibc":
             # Restarts within one process leave free pages in their old threads' arenas.
             ctypes.CDLL(None).malloc_trim(0)
-        status = Path("/proc/self/statm")
-        pages = int(status.read_text().split()[1]) if status.exists() else 0
+        megabytes = psutil.Process().memory_info().rss / 2**20
+        assert megabytes > 50, "the system does not tell how much memory is held"
         threads = sum(not t.name.startswith("Dummy") for t in threading.enumerate())
-        return np.array([results, threads, pages * 4096 / 2**20])
+        return np.array([results, threads, megabytes])
 
 
 def test_a_long_day(launch, blobs, tmp_path):

@@ -117,6 +117,16 @@ def test_new_rows_are_assigned_with_the_runs_scaling(opened, tmp_path):
     assert clusters_in(tmp_path / "assigned.csv") == [4, 1]
 
 
+def test_what_was_assumed_about_new_rows_is_told(opened, tmp_path):
+    (tmp_path / "new.csv").write_text(
+        "name,x,y\n東京の店舗です,0.5,2\n大阪の店舗です,1,0\n", "cp932"
+    )
+    opened.do("assign")
+    opened.choose_file(tmp_path / "new.csv")
+    opened.choose_file(tmp_path / "assigned.csv")
+    assert "東京" in opened.banner
+
+
 def test_a_command_copied_from_a_project_ignores_its_saved_width(opened, tmp_path, monkeypatch):
     opened.session.set_width(3.0)
     opened.settle()
