@@ -1,5 +1,7 @@
 """What is on screen can be read, and agrees with itself."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtGui import QColor
 
@@ -11,6 +13,8 @@ def test_no_clusters_title_is_cut_short(opened):
     opened.session.change(k=12)
     opened.settle()
     listing = opened.space.clusters
+    listing.setFixedWidth(36 * listing.fontMetrics().horizontalAdvance("0"))
+    opened.settle()
     assert listing.model().rowCount() >= 10
     needed = listing.sizeHintForIndex(listing.model().index(9, 0)).width()
     assert listing.columnWidth(0) >= needed
@@ -20,15 +24,15 @@ def test_no_clusters_title_is_cut_short(opened):
 @pytest.mark.parametrize("side", [0, 1])
 def test_compare_colours_the_current_run_as_the_list_does(opened, side):
     opened.do("Pin this run")
-    opened.session.change(scale="standard")
     opened.session.change(method="kmeans", k=3)
     opened.settle()
+    opened.clustering.present(replace(opened.result, identities=(7, 0, 9)))  # as after many runs
     compare = opened.view(opened.space.compare)
     compare.choices[side].choose(None)
     compare.choices[1 - side].choose(opened.session.pins[0][1])
     opened.settle()
     current, pinned = (compare.maps[index].content.result for index in (side, 1 - side))
-    assert current.identities == opened.result.identities
+    assert current.identities == opened.result.identities == (7, 0, 9)
     assert set(current.identities) < set(pinned.identities)
 
 
