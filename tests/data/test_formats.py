@@ -35,12 +35,28 @@ def test_code_pages_are_read_and_named_with_a_sample(name, column):
     ("encoding", "words"),
     [
         ("cp932", "氏名 年齢 得点 ﾔﾏﾀﾞﾀﾛｳ ｻﾄｳﾊﾅｺ ｽｽﾞｷｲﾁﾛｳ"),
+        ("cp932", "name x y ﾔﾏﾀﾞﾀﾛｳ ｻﾄｳﾊﾅｺ ｽｽﾞｷｲﾁﾛｳ"),
+        ("cp932", "name x y ｶ)ﾔﾏﾀﾞｼｮｳｼﾞ ﾀﾅｶ Tｼｬﾂ"),
+        ("cp932", "item x y コーヒー ケーキ オレンジジュース サンドイッチ"),
+        ("cp932", "answer x y はい いいえ わからない"),
         ("cp932", "id x y 男 女"),
+        ("cp932", "id 年 y a b"),
+        ("cp932", "shop x y 東京 大阪"),
+        ("euc_jp", "shop x y 東京 大阪"),
         ("euc_jp", "商品 価格 数量 りんご みかん バナナ"),
         ("cp950", "姓名 國文 數學 陳怡君 林志明"),
         ("cp949", "도시 매출 이익 서울 부산"),
         ("cp1250", "Miasto Sprzedaż Ilość Łódź Kraków"),
         ("cp1252", "item price(£) Temp(°C) tea milk"),
+        ("cp1252", "item price(£) Temp(°C) café thé"),
+        ("cp1252", "site PM2.5(µg/m³) y Leeds York"),
+        ("cp1252", "site Temp(°C) Dose(µg) a b"),
+        ("cp1252", "route Ø ‰ Paris–Lyon 18–24"),
+        ("cp1252", "name x y Tromsø crème naïve Muñoz"),
+        ("cp1252", "Ort Größe Preis(£) München Köln"),
+        ("cp950", "縣市 人口 面積 臺北市 高雄市"),
+        ("cp1251", "name x y да нет"),
+        ("utf-8", "name °C y да ações"),
         ("utf-16-le", "shop x y 東京 Oslo"),
         ("utf-8", "shop x y café ﾃｽﾄ"),
         ("utf-8-sig", "shop x y a b"),
@@ -54,6 +70,11 @@ def test_text_is_not_garbled(tmp_path, encoding, words):
     table = read_table(tmp_path / "a.csv")
     assert (table.cells.columns, table.cells[names[0]].to_list()) == (names, cells)
     assert bool(table.notes) != encoding.startswith(("utf-8", "ascii"))
+
+
+def test_pounds_beside_an_accent_are_numbers(tmp_path):
+    (tmp_path / "a.csv").write_text("item,price\ncafé,£12\nthé,£3\nmilk,£1\n", "cp1252")
+    assert read_table(tmp_path / "a.csv").by_name["price"].numbers.tolist() == [12, 3, 1]
 
 
 def test_one_late_word_decides_and_bytes_that_do_not_fit_are_refused(tmp_path):

@@ -118,9 +118,7 @@ def test_new_rows_are_assigned_with_the_runs_scaling(opened, tmp_path):
 
 
 def test_what_was_assumed_about_new_rows_is_told(opened, tmp_path):
-    (tmp_path / "new.csv").write_text(
-        "name,x,y\n東京の店舗です,0.5,2\n大阪の店舗です,1,0\n", "cp932"
-    )
+    (tmp_path / "new.csv").write_text("name,x,y\n東京,0.5,2\n大阪,1,0\n", "cp932")
     opened.do("assign")
     opened.choose_file(tmp_path / "new.csv")
     opened.choose_file(tmp_path / "assigned.csv")

@@ -29,6 +29,17 @@ ENCODINGS = (
 # No encoding here has a byte below @ inside a character of two bytes.
 _WORD = re.compile(rb"(?<![@-\xff])[@-~]*[\x80-\xff][@-\xff]*")
 _WORD_END = re.compile(rb"[\0-?]|\Z")
+# chardet rules out Shift JIS for kana, which is one byte wide or has few different lead bytes.
+# An odd run of half-width bytes is in no encoding of two; one below 0xC0 is no Cyrillic capital.
+_KANA_RUN = re.compile(
+    rb"(?<![\x80-\xff])(?:(?:[\x82\x83][@-\xf1]){2}"
+    rb"|(?=[\xc0-\xdf]*[\xa6-\xbf])[\xa6-\xdf](?:[\xa6-\xdf]{2})+$)"
+)
+_KANA_WORD = re.compile(rb"(?:[\x81-\x83].|[@-~\xa1-\xdf])+")
+# It takes signs (£ ° µ ³ –) for letters, and tosses a coin over a few lone accents (é ø ñ).
+_LONE = rb".|(?:[@-~]|[\x80\xa0-\xbe%b](?![\x80-\xff])|(?<=[a-z])[\x91-\x97]|[\x80-\x9f]$)+"
+_SIGN_WORD = re.compile(_LONE % b"")
+_ACCENT_WORD = re.compile(_LONE % rb"\xc0-\xef\xf1-\xf4\xf6-\xfa\xfc")
 _SAMPLE_BLOCK = 1 << 16
 _BLOCK = 1 << 21
 
@@ -92,14 +103,20 @@ def _words(data: bytes) -> Iterator[list[bytes]]:
         start = end
 
 
-def _sample(data: bytes) -> bytes:
-    """What chardet is shown. It is made for prose, and a table's figures drown its few words."""
+def _sample(data: bytes) -> tuple[bytes, str]:
+    """What chardet is shown, and the encoding that it is to answer if that is nothing.
+
+    It is made for prose. A table's figures drown its few words, and some words mislead it.
+    """
     if data.count(0, 0, 4096) > 1:  # UTF-16, or not text
-        return data[:_SAMPLE_BLOCK]
+        return data[:_SAMPLE_BLOCK], "utf-8"
     words = dict.fromkeys(word for block in islice(_words(data), 8) for word in block)
-    # Half-width katakana has these bytes, and counts with chardet against Shift JIS.
-    telling = [word for word in words if not re.fullmatch(rb"[\xa6-\xdf]+", word)]
-    return b"".join(word + b"\n" for word in telling or words)
+    if any(map(_KANA_RUN.search, words)):
+        misleading, usual = _KANA_WORD, "cp932"
+    else:
+        misleading = _ACCENT_WORD if all(map(_ACCENT_WORD.fullmatch, words)) else _SIGN_WORD
+        usual = "cp1252" if words else "utf-8"
+    return b"".join(word + b"\r\n" for word in words if not misleading.fullmatch(word)), usual
 
 
 def decode(
@@ -110,16 +127,15 @@ def decode(
     Unless `whole`, the data may end inside a character.
     """
     checkpoint(_("Reading"), 0)
-    encoding = (
-        encoding
-        or chardet.detect(
-            _sample(data if whole else data[: data.rfind(b"\n") + 1 or None]),
+    if not encoding:
+        sample, usual = _sample(data if whole else data[: data.rfind(b"\n") + 1 or None])
+        found = chardet.detect(
+            sample,
             include_encodings=UNICODE if expected else ENCODINGS,
-            no_match_encoding=None if expected else "cp1252",
-            empty_input_encoding=None if expected else "utf-8",
-        )["encoding"]
-        or expected
-    )
+            no_match_encoding=None if expected else "cp932",  # as it is for a single kanji
+            empty_input_encoding=None if expected else usual,
+        )
+        encoding = found["encoding"] or expected
     if encoding is None:
         problem = _(
             "{file} is a binary file, not a table. Open a CSV, TSV, Excel or Parquet file; if "
