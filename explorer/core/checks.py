@@ -1,37 +1,14 @@
-"""What stands between outside arrays and the kernels, which check no bounds."""
+"""What `arrays.checked` leaves to check in a solver's input: sizes, and sparse indices."""
 
 from typing import Any
 
 import numpy as np
 
-from explorer.arrays import Floats, Matrix
+from explorer.arrays import Floats, Matrix, checked
 from explorer.errors import InputError
 from explorer.language import _
 
-Shape = tuple[int | None, ...]  # None takes any length
 LARGEST = 1e150  # beyond this, squared distances overflow
-
-
-def checked(
-    values: Any, dtype: type, shape: Shape, within: tuple[float, float] | None = None
-) -> np.ndarray:
-    """A C-ordered, aligned, writable array of this type and shape, copied only if it must be.
-
-    `within` gives the least and the greatest value allowed, and so refuses NaN.
-    """
-    values = np.asarray(values)
-    if not np.can_cast(values.dtype, dtype, "same_kind"):
-        raise ValueError(f"an array of {values.dtype} in place of {np.dtype(dtype)}")
-    if values.ndim != len(shape) or any(
-        wanted not in (None, length) for wanted, length in zip(shape, values.shape, strict=True)
-    ):
-        raise ValueError(f"an array of shape {values.shape} in place of {shape}")
-    if within and values.size:
-        low, high = within
-        if not (low <= values.min().item() and values.max().item() <= high):
-            raise ValueError(f"a value that is not between {low:g} and {high:g}")
-    # Numba compiles a kernel once more for read-only arrays.
-    return np.require(values, dtype, ("C", "A", "W", "E"))
 
 
 def measurable(values: Floats, limit: float = LARGEST) -> float:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.arrays import Floats, Ints, Matrix, checked
 from explorer.compiling import kernel
-from explorer.core.checks import checked
 from explorer.core.groups import order_by_label
 from explorer.core.matrices import BLOCK_VALUES, as_rows, row_squares, unit_rows
 from explorer.monitor import checkpoint

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.arrays import Floats, Ints, Matrix, checked
 from explorer.compiling import kernel
-from explorer.core.checks import checked, checked_csr
+from explorer.core.checks import checked_csr
 from explorer.monitor import checkpoint
 from explorer.parallel import blocks, parallel_map
 

@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.checks import Shape, checked
+from explorer.arrays import Floats, Ints, Matrix, Shape, checked
 
 Arrays = Mapping[str, np.ndarray]
 FINITE = -np.finfo(float).max, np.finfo(float).max

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints
-from explorer.core.checks import checked
+from explorer.arrays import Floats, Ints, checked
 from explorer.core.distances import border_membership, squared_distances
 from explorer.core.model import POSITIVE, Arrays, Model
 from explorer.isolated import Isolated

@@ -19,6 +19,7 @@ from explorer.data.read.bayon import (
 )
 from explorer.data.read.cluto import write_clustering
 from explorer.data.read.files import read_pasted, read_table
+from explorer.data.read.term_counts import stack_rows
 from explorer.errors import InputError
 
 
@@ -282,3 +283,9 @@ def test_text_rows_keep_their_places_and_new_text_gets_the_same_weights():
     assert rows[0] == pytest.approx({"red": idf, "apple": (1 + np.log(2)) * idf})
     assert [set(row) for row in rows[1:]] == [set(), {"red", "apple"}, set(), {"zebra"}]
     assert (encoder.transform(texts[::-1]).toarray() == matrix.toarray()[::-1]).all()
+
+
+@pytest.mark.parametrize(("sizes", "columns"), [([2], [0, 3]), ([3], [0, 1]), ([3, -1], [0, 1])])
+def test_rows_that_would_be_stacked_out_of_bounds_are_refused(sizes, columns):
+    with pytest.raises(ValueError):
+        stack_rows([(np.array(sizes), np.array(columns), np.ones(2))], 3)

@@ -5,13 +5,13 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.arrays import Floats, Ints, Matrix, checked
 from explorer.compiling import kernel
 from explorer.core.bisection.lanes import LANES, column_at, like, load
 from explorer.core.bisection.moves import LOWEST, new_table, offsets, products
 from explorer.core.bisection.prepare import recentred
 from explorer.core.bisection.rows import spans
-from explorer.core.checks import checked, checked_csr, measurable
+from explorer.core.checks import checked_csr, measurable
 from explorer.core.distances import border_membership
 from explorer.core.matrices import as_rows, column_counts, flat, row_squares, unit_rows
 from explorer.core.model import FINITE, Arrays, Model

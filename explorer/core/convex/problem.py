@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints
-from explorer.core.checks import LARGEST, checked, measurable
+from explorer.arrays import Floats, Ints, checked
+from explorer.core.checks import LARGEST, measurable
 from explorer.core.convex import representatives
 from explorer.core.convex.kernel_sums.kdtree import NARROW, KDTree
 from explorer.core.convex.solver.em import iterate_em

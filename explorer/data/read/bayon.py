@@ -12,7 +12,7 @@ import numpy as np
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.data.infer.file_format import title_lines
 from explorer.data.infer.skipped_lines import skipped_notes
-from explorer.data.read.fields import Fields, Vocabulary, hash_fields, map_blocks
+from explorer.data.read.fields import Fields, Vocabulary, map_blocks
 from explorer.data.read.term_counts import compact, document_table, stack_rows
 from explorer.data.table import SkippedLine, Table, Terms
 from explorer.data.write.atomic import atomic_write
@@ -99,8 +99,7 @@ def _read_block(name: str, spaced_ids: bool, fields: Fields) -> _Block:
     ):
         raise _first_fault(name, fields)
     starts, stops = fields.starts[pairs[::2]], fields.stops[pairs[::2]]
-    hashes = np.empty(len(values), np.uint64)
-    hash_fields(np.frombuffer(fields.data, np.uint8, offset=fields.offset), starts, stops, hashes)
+    hashes = fields.hashes(pairs[::2])
     ids, counts = fields.texts(heads), sizes[sizes > 0] // 2
     values = compact(values)
     return _Block(ids, counts, hashes, fields.offset, starts, stops, values, len(sizes), comments)

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from numba import njit
 
-from explorer.arrays import Floats, Ints
-from explorer.compiling import kernel
+from explorer.arrays import Floats, Ints, checked
+from explorer.compiling import inlined, kernel
 from explorer.errors import InputError
 from explorer.language import _
 from explorer.parallel import parallel_map
@@ -39,6 +38,16 @@ class Fields:
         return [
             self.data[self.offset + a : self.offset + b].decode(errors="replace") for a, b in spans
         ]
+
+    def hashes(self, fields: Ints) -> Ints:
+        block = np.frombuffer(self.data, np.uint8, offset=self.offset)
+        starts, stops = (
+            checked(ends[fields], np.int32, (len(fields),), (0, len(block)))
+            for ends in (self.starts, self.stops)
+        )
+        hashes = np.empty(len(fields), np.uint64)
+        _hash(block, starts, stops, hashes)
+        return hashes
 
     def error(
         self, name: str, line: int, problem: str, field: int = 0, **values: int
@@ -154,7 +163,7 @@ def _split(
     return lines
 
 
-@njit(inline="always")
+@inlined
 def _decimal(block: Ints, at: int, stop: int) -> float:
     sign = -1.0 if at < stop and block[at] == _MINUS else 1.0
     if at < stop and (block[at] == _MINUS or block[at] == _PLUS):
@@ -196,6 +205,7 @@ class Vocabulary:
 
     def encode(self, hashes: Ints) -> tuple[Ints, Ints]:
         """Each hash's number, and the places in `hashes` that brought a new one."""
+        hashes = checked(hashes, np.uint64, (None,))
         if self._count + len(hashes) > len(self._hashes):
             known = self._hashes[: self._count]
             capacity = 1 << (2 * (self._count + len(hashes))).bit_length()
@@ -225,7 +235,7 @@ def _intern(hashes: Ints, known: Ints, slots: Ints, count: int, codes: Ints, fir
 
 
 @kernel
-def hash_fields(data: Ints, starts: Ints, stops: Ints, hashes: Ints) -> None:
+def _hash(data: Ints, starts: Ints, stops: Ints, hashes: Ints) -> None:
     """FNV-1a of each field. Among a million keys, two collide once in 30 million files."""
     for field in range(len(starts)):
         value = np.uint64(0xCBF29CE484222325)

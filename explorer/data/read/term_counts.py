@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from explorer.arrays import Floats, Ints, Matrix
+from explorer.arrays import Floats, Ints, Matrix, checked
 from explorer.compiling import kernel
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind, Table, Terms
@@ -30,7 +30,9 @@ def stack_rows(parts: list[tuple[Ints, Ints, Floats]], width: int) -> Matrix:
     while parts:
         checkpoint()
         sizes, given_columns, given = parts.pop()
-        sizes, given = sizes.astype(np.int32), given.astype(kind, copy=False)
+        sizes = checked(sizes, np.int32, (None,), (0, total))
+        given = checked(given, kind.type, (int(sizes.sum()),))
+        given_columns = checked(given_columns, np.int32, given.shape, (0, width - 1))
         _append(sizes, given_columns, given, bounds[row:], columns, values, places)
         row += len(sizes)
     used = bounds[-1]

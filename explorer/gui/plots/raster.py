@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.arrays import Bools, Floats, Ints
+from explorer.arrays import Bools, Floats, Ints, checked
 from explorer.compiling import kernel
 
 
@@ -40,7 +40,8 @@ def bin_points(
 ) -> Ints:
     """The last point on each pixel, or -1; with `chosen`, of the points where it is `wanted`."""
     owners = np.full(shape, -1, np.int32)
-    _bin(xy, affine, np.zeros(0, bool) if chosen is None else chosen, wanted, owners)
+    chosen = np.zeros(0, bool) if chosen is None else checked(chosen, bool, (len(xy),))
+    _bin(checked(xy, np.float32, (None, 2)), checked(affine, float, (4,)), chosen, wanted, owners)
     return owners
 
 
@@ -49,6 +50,9 @@ def stamp_points(
 ) -> None:
     """Draw the owners on a 0xAARRGGBB image that has an even border of at least `radius`."""
     border = (image.shape[0] - owners.shape[0]) // 2
+    inner = image.shape[0] - 2 * border, image.shape[1] - 2 * border
+    owners = checked(owners, np.int32, inner, (-1, len(codes) - 1))
+    codes = checked(codes, np.int32, (None,), (-1, len(colours) - 1))
     down, across = np.mgrid[: 2 * border + 1, : 2 * border + 1].reshape(2, -1)
     cover = np.clip(radius + 0.5 - np.hypot(down - border, across - border), 0, 1) * opacity * 256
     disc = np.column_stack([down, across, cover]).astype(np.int64)[cover > 12]
