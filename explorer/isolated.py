@@ -20,6 +20,7 @@ from queue import Empty, SimpleQueue
 from threading import Event, Lock, Thread
 from typing import IO, Any
 
+from explorer import language
 from explorer.errors import InputError
 from explorer.language import N_, _
 from explorer.monitor import Cancelled, checkpoint, watched
@@ -92,13 +93,13 @@ class _Child:
 
     def call(self, function: str, arguments: tuple[Any, ...], loading: str) -> Any:
         if not self._ready:  # A cancel here lets the imports finish, for the next call.
-            kind, value = self._answer(loading)
+            kind, value = self._answer(_(loading))
             if kind == "raised":
                 self.kill()
                 raise value
             self._ready = True
         checkpoint()
-        self._exchange((function, arguments))
+        self._exchange((function, arguments, language.in_use))
         try:
             kind, value = self._answer(None)
         except BaseException:
@@ -137,7 +138,7 @@ class _Child:
     def _answer(self, activity: str | None) -> tuple[str, Any]:
         fraction = None
         while True:
-            checkpoint(activity and _(activity), fraction)  # only this process has the language
+            checkpoint(activity, fraction)
             try:
                 kind, value = self._inbox.get(timeout=_POLL)
             except Empty:
@@ -179,7 +180,7 @@ def _serve(module_name: str) -> None:
     requests = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     warnings.simplefilter("ignore")
-    jobs: SimpleQueue[tuple[str, tuple[Any, ...]]] = SimpleQueue()
+    jobs: SimpleQueue[tuple[str, tuple[Any, ...], Any]] = SimpleQueue()
     cancelled, interruptible = Event(), False
 
     def interrupt(*_signal: object) -> None:
@@ -222,7 +223,8 @@ def _serve(module_name: str) -> None:
     while True:
         _send(replies, reply)
         del reply
-        function, arguments = jobs.get()
+        function, arguments, spoken = jobs.get()
+        language.use_language(*spoken)
         try:
             with watched(report):
                 interruptible = True

@@ -6,11 +6,13 @@ from pathlib import Path
 CATALOGUES = Path(__file__).with_name("locale")
 
 _catalogue = gettext.NullTranslations()
+in_use = "en", CATALOGUES  # for a child process to follow
 
 
 def use_language(code: str, folder: Path = CATALOGUES) -> None:
     """English, which needs no catalogue, stands in for a language that has none."""
-    global _catalogue
+    global _catalogue, in_use
+    in_use = code, folder
     _catalogue = gettext.translation("explorer", folder, [code], fallback=True)
 
 

@@ -20,7 +20,7 @@ from explorer.arrays import Floats, Ints
 from explorer.core.groups import by_falling_size, central_rows, cluster_sizes, sample_rows
 from explorer.core.rival_models import Centres, Gaussians
 from explorer.core.rivals import RIVALS, RivalFit
-from explorer.language import N_
+from explorer.language import N_, _
 from explorer.monitor import checkpoint
 from explorer.notes import Note
 from explorer.notes.clustering import Clustering
@@ -65,7 +65,7 @@ def fit(key: str, points: Floats, k: int | None, seed: int, activity: str) -> Ri
     centrals = central_rows(labels, -errors, count)
     criterion, name = float(errors.sum()), N_("Sum of squared errors")
     if isinstance(model, Gaussians):
-        _, membership, total = model.likeliest(points)
+        _labels, membership, total = model.likeliest(points)
         criterion, name = total / len(points), N_("Mean log-likelihood")
     elif "strengths" in found.model:
         membership = found.model["strengths"]
@@ -146,7 +146,7 @@ def _mixture(points: Floats, k: int | None, seed: int, floor: float) -> _Found:
 def _ward_tree(values: bytes, columns: int) -> tuple[Ints, Floats]:
     """Kept, so that another count on the same points only cuts it again."""
     points = np.frombuffer(values).reshape(-1, columns)
-    merges, *_, heights = ward_tree(points, return_distance=True)
+    merges, *_rest, heights = ward_tree(points, return_distance=True)
     return merges, heights
 
 
@@ -193,9 +193,9 @@ def _search(counts: range, score: Callable[[int], float]) -> int:
     counts = range(counts.start, min(counts.stop, _MOST_CLUSTERS + 1))
     scores: list[float] = []
     for count in counts:
-        checkpoint(N_("Looking for the number of clusters"), len(scores) / len(counts))
+        checkpoint(_("Looking for the number of clusters"), len(scores) / len(counts))
         scores.append(score(count))
-    checkpoint(N_("Clustering"))
+    checkpoint(_("Clustering"))
     return counts[int(np.argmax(scores))] if scores else 1
 
 
@@ -227,12 +227,12 @@ class _Progress(io.StringIO):
 
     def write(self, text: str) -> int:
         if step := re.search(r"Iteration (\d+)", text):
-            checkpoint(N_("Arranging neighbours"), int(step[1]) / _STEPS)
+            checkpoint(_("Arranging neighbours"), int(step[1]) / _STEPS)
         return len(text)
 
 
 def t_sne(points: Floats) -> Floats:
-    checkpoint(N_("Arranging neighbours"), 0.0)
+    checkpoint(_("Arranging neighbours"), 0.0)
     points = points / np.abs(points).max()
     start = np.random.default_rng(0).normal(scale=1e-6, size=(len(points), 2))
     start[:, : points.shape[1]] += 1e-4 * points[:, :2] / points[:, 0].std()

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from explorer.errors import InputError
+from explorer.language import _
 from explorer.monitor import Cancelled, checkpoint
 
 
@@ -16,6 +17,11 @@ def echo(value):
 
 def refuse():
     raise InputError("No.")
+
+
+def refuse_in_words():
+    checkpoint(_("Reading"))
+    raise InputError(_("Interrupted."))
 
 
 def crash():

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from explorer import isolated
+from explorer import isolated, language
 from explorer.errors import InputError
 from explorer.isolated import Isolated
 from explorer.monitor import Cancelled, watched
+from tests.catalogue import widened, write_pseudo_translation
 
 HERE = Path(__file__).parent
 
@@ -96,3 +97,20 @@ def test_the_front_of_the_second_opinions_does_not_import_scikit_learn():
 def test_a_library_finds_standard_input_empty(jobs):
     """On Windows, one that looked at the pipe of requests as it loaded would hang."""
     assert jobs.call("read_standard_input") == b""
+
+
+def test_a_child_follows_a_change_of_language(jobs, tmp_path):
+    with pytest.raises(InputError, match="Interrupted"):
+        jobs.call("refuse_in_words")
+    write_pseudo_translation(tmp_path, "xx")
+    before, activities = language.in_use, []
+    language.use_language("xx", tmp_path)
+    try:
+        with (
+            pytest.raises(InputError, match=widened("Interrupted")),
+            watched(lambda activity, _fraction: activities.append(activity)),
+        ):
+            jobs.call("refuse_in_words")
+    finally:
+        language.use_language(*before)
+    assert widened("Reading") in activities

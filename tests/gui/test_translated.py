@@ -33,6 +33,7 @@ ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole)
 @pytest.fixture
 def translated(tmp_path, monkeypatch, launch):
     monkeypatch.setattr(language, "_catalogue", language._catalogue)
+    monkeypatch.setattr(language, "in_use", language.in_use)
     write_pseudo_translation(tmp_path, "xx")
     language.use_language("xx", tmp_path)
     return launch()
