@@ -46,6 +46,7 @@ class Reading(Wording):
     REMARK = N_("a note")
     OTHER_TABLE = N_("part of another table")
     TOTALS = N_("totals or averages")
+    HIDDEN = N_("hidden in the sheet")
     BLANK = N_("blank")
     BLANK_RUN = N_("blank, down to line {line}")
 
@@ -67,10 +68,6 @@ class Reading(Wording):
     MERGED_CELLS = Nn_(
         "A cell is merged over several rows, from line {lines}. Each row has its value.",
         "Cells are merged over several rows, from lines {lines}. Each row has their value.",
-    )
-    HIDDEN_ROWS = Nn_(
-        "Line {lines} is hidden in the sheet, and is read like the others.",
-        "Lines {lines} are hidden in the sheet, and are read like the others.",
     )
     NUMBERS_AS_NAMES = N_("Line {line} holds numbers, but was taken as the column names.")
     SKIPPED = Nn_("Skipped line {lines}: {reason}.", "Skipped lines {lines}: {reason}.")

@@ -182,7 +182,7 @@ def test_durations_are_not_dates_and_early_dates_are_not_durations(tmp_path, epo
     assert cells.row(0)[2:] == ("1904-03-05", "09:05:00")
 
 
-def test_merged_cells_fill_their_rows_and_hidden_rows_are_named(tmp_path):
+def test_merged_cells_fill_their_rows_and_hidden_rows_are_skipped(tmp_path):
     rows = [
         ["area", "x", "y"],
         ["N", 1, 7],
@@ -195,11 +195,12 @@ def test_merged_cells_fill_their_rows_and_hidden_rows_are_named(tmp_path):
     book = book_of([None, *row] for row in rows)
     for span in ("B2:B4", "D2:D3", "B5:B6", "C5:C6", "D5:D6"):
         book.active.merge_cells(span)
-    book.active.row_dimensions[4].hidden = True
+    book.active.row_dimensions[3].hidden = True
     book.create_sheet("cover", 0)
     table = saved(book, tmp_path)
-    assert ["".join(row) for row in table.cells.rows()] == ["N17", "N57", "N24", "S93", "W44"]
-    assert "merged" in notes_of(table) and "Line 4 is hidden" in notes_of(table)
+    assert ["".join(row) for row in table.cells.rows()] == ["N17", "N24", "S93", "W44"]
+    assert "merged" in notes_of(table) and "Skipped line 3: hidden" in notes_of(table)
+    assert [line.text.split() for line in table.skipped if line.number == 3] == [["N", "5", "7"]]
 
 
 @pytest.mark.parametrize("error", ["#SPILL!", "#CALC!", "#GETTING_DATA", "#BUSY!", "#DIV/0!"])
@@ -209,9 +210,14 @@ def test_an_error_is_an_empty_cell(tmp_path, error):
     assert saved(book, tmp_path).cells["y"].to_list() == ["7", "", "4"]
 
 
-def test_commas_that_look_like_thousands_beside_decimal_commas_get_a_note():
-    table = read_pasted("a;b\n1,150;0,5\n715;1,25\n731;3\n")
-    assert '"a", 1,150 may be a decimal or thousands' in notes_of(table)
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [("1,150 715 731", 1150), ("714,250 715 731", 714.25), ("85,710 100 100", 85.71)],
+)
+def test_commas_that_look_like_thousands_beside_decimal_commas(cells, first):
+    table = read_pasted("a;b\n{};0,5\n{};1,25\n{};3\n".format(*cells.split()))
+    assert [column.numbers[0] for column in table.columns] == [first, 0.5]
+    assert f'"a", {cells.split()[0]} may be a decimal or thousands' in notes_of(table)
 
 
 def test_early_dates_that_were_typed_as_text_stay_as_typed(tmp_path):

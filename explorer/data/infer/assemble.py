@@ -180,6 +180,8 @@ def _body_of(
     names = (header.names + [""] * width)[: min(width, cells.width)]
     body = _Body(cells[:, :width], np.arange(header.start, grid.cells.height), surplus, {})
     body.keep(~blank[header.start :])
+    if grid.hidden and not (hidden := np.isin(grid.lines[body.rows], list(grid.hidden))).all():
+        body.set_aside(dict.fromkeys(np.flatnonzero(hidden).tolist(), Reading.HIDDEN()))
     if grid.separator == ",":
         body.rejoin_prose()
     if grid.loose and len(body.rows):

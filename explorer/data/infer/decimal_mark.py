@@ -88,7 +88,11 @@ def _likely_mark(
     grouped = whole > 0 and (reading.marked.str.ends_with("0").any() or whole + marked > 5)
     if reading.has_commas:
         if proven == {","}:
-            return ",", "custom" if grouped and _has_hundreds(reading) else "sure"
+            if not (grouped and _has_hundreds(reading)):
+                return ",", "sure"
+            # 715 beside 1,159 is thousands, but beside 714,286 or a full 100% they are decimals.
+            near = reading.marked.str.contains("[0-9]{3},").any()
+            return "," if near or not _has_hundreds(reading, but="100") else ".", "custom"
         if proven == {"."} or grouped or asian or reading.unit in ("$", "¥", "£"):
             return ".", "sure"
         if separator == ";":
@@ -105,6 +109,6 @@ def _likely_mark(
     return ".", "custom" if separator == ";" else "sure"
 
 
-def _has_hundreds(reading: NumberColumn) -> bool:
+def _has_hundreds(reading: NumberColumn, but: str = "") -> bool:
     """917 beside 1.834 is thousands, but 2 beside 1.834 is only a round number."""
-    return bool(reading.digits.str.contains("^-?[0-9]{3}$").any())
+    return bool((reading.digits.str.contains("^-?[0-9]{3}$") & (reading.digits != but)).any())

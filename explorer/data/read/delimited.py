@@ -32,6 +32,7 @@ class CellGrid:
     separator: str | None = None
     surplus: pl.Series | None = None  # per row, any cells beyond the grid's width, joined
     loose: bool = True  # whether rows may be other than data; not so in Parquet
+    hidden: frozenset[int] = frozenset()  # the lines that a sheet does not show
 
 
 def split_text(text: bytes, separator: str) -> CellGrid:

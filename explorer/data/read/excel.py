@@ -81,9 +81,7 @@ class Sheet:
             rows[list(tops)] = list(tops.values())
             columns[index] = columns[index].gather(rows)
         merged = sorted({top + 1 for tops in sources.values() for top in tops.values()})
-        hidden = sorted(n for n in self.layout.hidden if start < n <= len(used) and used[n - 1])
-        found = ((Reading.MERGED_CELLS, merged), (Reading.HIDDEN_ROWS, hidden))
-        notes = tuple(on_lines(wording, lines) for wording, lines in found if lines)
+        notes = (on_lines(Reading.MERGED_CELLS, merged),) if merged else ()
         return replace(self.grid, cells=pl.DataFrame(columns)), notes
 
 
@@ -136,8 +134,9 @@ def read_here(path: Path, sheet: str | None, rows: int | None, preferred: str | 
     if cells.is_empty():
         problem = _("{file} is empty on this sheet. Choose one that has rows of data.")
         raise InputError(fill(problem, file=file_name(path)))
-    grid = CellGrid(cells, np.arange(1, cells.height + 1))
-    return Sheet(name, names, grid, margin, layouts.get(name, _Layout()))
+    layout = layouts.get(name, _Layout())
+    grid = CellGrid(cells, np.arange(1, cells.height + 1), hidden=frozenset(layout.hidden))
+    return Sheet(name, names, grid, margin, layout)
 
 
 def _open_archive(path: Path) -> tuple[bytes, dict[str, _Layout]]:
