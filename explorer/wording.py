@@ -1,4 +1,4 @@
-"""Counts, lists and users' text inside one-line messages."""
+"""Lists and users' text inside one-line messages."""
 
 import os
 from collections.abc import Sequence
@@ -7,10 +7,6 @@ from string import Formatter
 from typing import Any
 
 from explorer.language import _
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def quoted(text: str) -> str:
