@@ -26,7 +26,8 @@ def write_clusters(result: Result, path: Path, with_cosines: bool) -> None:
 
 
 def write_centroids(result: Result, path: Path) -> None:
-    bayon.write_centroids(path, unit_terms(result), result.fit.labels, result.features.names)
+    centroids = unit_rows(composites(unit_terms(result), result.fit.labels, result.cluster_count))
+    bayon.write_centroids(path, centroids, result.features.names)
 
 
 def write_cluto(result: Result, path: Path) -> None:

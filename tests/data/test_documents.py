@@ -241,8 +241,7 @@ def test_writers(tmp_path):
     assert path.read_bytes() == b"0\n0\n-1\n1\n"
     write_assignments(path, ["a", "b"], np.array([[1, 0], [-1, -1]]), np.array([[1, 0.5], [0, 0]]))
     assert path.read_bytes() == b"a\t2\t1\t1\t0.5\nb\n"
-    rows = csr_array(np.array([[0.6, 0.8], [0.6, 0.8], [0, 0], [1, 0]]))
-    write_centroids(path, rows, labels, ["x", "日本"])
+    write_centroids(path, csr_array(np.array([[0.6, 0.8], [1, 0]])), ["x", "日本"])
     terms = read_bayon(path.read_text(encoding="utf-8"), "out").terms
     assert rows_of(terms.counts, terms.names) == [{"日本": 0.8, "x": 0.6}, {"x": 1}]
 

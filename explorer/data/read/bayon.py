@@ -145,23 +145,17 @@ def write_clusters(
     _write_lines(path, map(members, range(len(edges) - 1)))
 
 
-def write_centroids(path: Path, unit_rows: Matrix, labels: Ints, term_names: Sequence[str]) -> None:
-    """Write `number key value …` per cluster: the top terms of its unit centroid."""
-    from scipy.sparse import csr_array
-
-    rows = np.flatnonzero(labels >= 0)
-    shape = (labels.max() + 1, len(labels))
-    members = csr_array((np.ones(len(rows)), (labels[rows], rows)), shape=shape)
+def write_centroids(path: Path, centroids: Matrix, term_names: Sequence[str]) -> None:
+    """Write `number key value …` per cluster: the top terms of its sparse centroid."""
 
     def top_terms(cluster: int) -> Iterable[object]:
-        composite = csr_array(members[[cluster]] @ unit_rows)
-        length = float(np.linalg.norm(composite.data))
+        centroid = centroids[[cluster]]
         yield cluster + 1
-        for at in np.lexsort((composite.indices, -np.abs(composite.data)))[:CENTROID_TERMS]:
-            yield term_names[composite.indices[at]]
-            yield float(composite.data[at]) / length
+        for at in np.lexsort((centroid.indices, -np.abs(centroid.data)))[:CENTROID_TERMS]:
+            yield term_names[centroid.indices[at]]
+            yield float(centroid.data[at])
 
-    _write_lines(path, map(top_terms, range(shape[0])))
+    _write_lines(path, map(top_terms, range(centroids.shape[0])))
 
 
 def write_assignments(path: Path, ids: Sequence[str], clusters: Ints, cosines: Floats) -> None:
