@@ -5,7 +5,7 @@ import numpy as np
 from explorer.arrays import Floats
 
 FAR_SPANS = 10
-_FEWEST = 8  # values; among fewer, none can be told from the rest
+FEWEST = 8  # values; among fewer, none can be told from the rest
 
 
 def fences(values: Floats, spans: float = FAR_SPANS) -> tuple[float, float]:
@@ -14,10 +14,19 @@ def fences(values: Floats, spans: float = FAR_SPANS) -> tuple[float, float]:
     They are infinite if the values are few, or nearly all alike.
     """
     known = values[~np.isnan(values)]
-    if len(known) >= _FEWEST:
-        tail = max(1, len(known) // 100)
-        known.partition((tail, -1 - tail))
-        low, high = float(known[tail]), float(known[-1 - tail])
+    if len(known) >= FEWEST:
+        known.partition((_tail(known), -1 - _tail(known)))
+    return ordered_fences(known, spans)
+
+
+def _tail(values: Floats) -> int:
+    return max(1, len(values) // 100)
+
+
+def ordered_fences(ordered: Floats, spans: float = FAR_SPANS) -> tuple[float, float]:
+    """The same for sorted values, none of which is NaN."""
+    if len(ordered) >= FEWEST:
+        low, high = ordered.item(_tail(ordered)), ordered.item(-1 - _tail(ordered))
         if reach := spans * (high - low):
             return low - reach, high + reach
     return -np.inf, np.inf

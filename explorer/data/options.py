@@ -1,7 +1,7 @@
 """The choices about reading a file and making features. Light enough for the window's start."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from explorer.language import N_
 from explorer.specs import Count, Setting, Spec, Whole, numbers
@@ -13,6 +13,16 @@ class Role(StrEnum):
     CLASS = "known class"
     TEXT = "text"
     IGNORED = "ignored"
+
+
+SCALES = {
+    "auto": N_("Automatic"),
+    "none": N_("File's own units"),
+    "standard": N_("Standardised"),
+    "robust": N_("Robust"),
+    "log": N_("Logarithm"),
+}
+Scale = Literal["auto", "none", "standard", "robust", "log"]
 
 
 class ReadOptions(Spec, frozen=True):
@@ -75,29 +85,43 @@ class FeatureSettings(Spec, frozen=True):
         Setting(
             N_("Scaling"),
             N_(
-                "Automatic keeps the file's units when the columns' spreads are comparable, and "
-                "standardises otherwise. Robust resists outliers. Logarithm suits skewed amounts."
+                "Automatic decides for each column: it takes the log of long-tailed amounts, clips "
+                "far cells, and standardises unless the columns' spreads are comparable. The "
+                "others treat every column alike. Robust resists outliers."
             ),
-            choices={
-                "auto": N_("Automatic"),
-                "none": N_("File's own units"),
-                "standard": N_("Standardised"),
-                "robust": N_("Robust"),
-                "log": N_("Logarithm"),
-            },
+            choices=SCALES,
             resets=("s",),
             of_terms=False,
         ),
     ] = "auto"
+    # The columns whose scale is not the table's.
+    transforms: Annotated[
+        tuple[tuple[str, Scale], ...],
+        Setting(
+            N_("Scaling of a column"),
+            N_("One column's own scaling: auto, none, standard, robust or log; may be repeated."),
+            flag="--transform",
+            metavar="COLUMN=KIND",
+            resets=("s",),
+            of_terms=False,
+        ),
+    ] = ()
     missing: Annotated[
         str,
         Setting(
             N_("Missing cells"),
-            N_("A skipped row stays in the export, with the reason."),
-            choices={"skip": N_("Skip the row"), "impute": N_("Fill in")},
+            N_(
+                "Estimate works a cell out from the rest of its row, and marks the row. Impute "
+                "gives it the column's median. A skipped row stays in the export, with the reason."
+            ),
+            choices={
+                "estimate": N_("Estimate"),
+                "skip": N_("Skip the row"),
+                "impute": N_("Impute the median"),
+            },
             of_terms=False,
         ),
-    ] = "skip"
+    ] = "estimate"
     idf: Annotated[
         bool | None,
         Setting(

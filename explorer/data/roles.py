@@ -8,7 +8,7 @@ import polars as pl
 from explorer.arrays import Ints
 from explorer.data.infer.spelling import name_key
 from explorer.data.options import FeatureSettings, Role
-from explorer.data.table import Kind, Table
+from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
 from explorer.language import _
 from explorer.wording import fill
@@ -87,8 +87,11 @@ def known_classes(table: Table, settings: FeatureSettings) -> tuple[str, Ints, l
 
 def categories(table: Table, column: str) -> tuple[Ints, list[str]]:
     """Each row's category (-1 if missing) and the categories' names, in order."""
-    texts = table.cells.get_column(column).fill_null("").str.strip_chars()
-    described = table.by_name[column]
+    return categories_in(table.cells.get_column(column), table.by_name[column])
+
+
+def categories_in(cells: pl.Series, described: Column) -> tuple[Ints, list[str]]:
+    texts = cells.fill_null("").str.strip_chars()
     if described.kind is Kind.NUMBER and described.numbers is not None:
         present = np.flatnonzero(~np.isnan(described.numbers))
         _, first, inverse = np.unique(

@@ -13,6 +13,7 @@ class Preparing(Wording):
     NO_TERMS = N_("no terms to cluster on")
     NO_VALUES = N_("no value in any feature")
     NO_VALUE = N_("no value in {column}")
+    FEW_VALUES = N_("values in under a third of the features")
     ALL_ZERO = N_("all its values are zero")
     NOISE = N_("noise: too far from any cluster")
 
@@ -30,7 +31,22 @@ class Preparing(Wording):
         "Filled {count:,} missing cells in {columns:names} with the column's median or commonest "
         "category.",
     )
+    ESTIMATED = Nn_(
+        "Estimated {count:,} missing cell in {columns:names}. Its row is clustered, and marked.",
+        "Estimated {count:,} missing cells in {columns:names}. Their rows are clustered, and "
+        "marked.",
+    )
+    CLIPPED = Nn_(
+        "Clipped {count:,} far cell to the edge of its column: {cells:list12}.",
+        "Clipped {count:,} far cells to the edges of their columns: {cells:list12}.",
+    )
+    COLUMN_AND_ROW = N_("{column:quoted} (row {row:,})")
+    COLUMN_AND_CELLS = Nn_("{column:quoted} ({count:,} cell)", "{column:quoted} ({count:,} cells)")
     FAR_VALUES = N_("Far values in {columns:names} are clustered, but do not set the scale.")
-    NOT_USED = N_("Not used as features: {columns:list6}.")
+    LEFT_OUT_COLUMNS = Nn_(
+        "Not used as a feature ({reason}): {columns:names100}.",
+        "Not used as features ({reason}): {columns:names100}.",
+    )
+    UNCHOSEN = N_("not chosen")
     COLUMN_AND_REASON = N_("{column:quoted} ({reason})")
     COLUMN_NOT_CHOSEN = N_("{column:quoted} (not chosen)")

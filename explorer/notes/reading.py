@@ -31,7 +31,7 @@ class Reading(Wording):
     LABEL = N_("named like a label")
     EARLIER_RESULT = N_("an earlier result")
     MOSTLY_EMPTY = N_("mostly empty")
-    OFTEN_EMPTY = N_("empty in too many rows")
+    MANY_CATEGORIES = N_("too many categories")
     PROSE = N_("long text")
     BESIDE_PROSE = N_("the text is clustered instead")
     ROW_NAMES = N_("names the rows")

@@ -19,7 +19,7 @@ from explorer.notes.preparing import Preparing
 
 
 def row_results(result: Result) -> pl.DataFrame:
-    """Per table row: cluster and membership, then any of cluster_name, outlier, pi and reason."""
+    """Per table row: cluster and membership, then any of cluster_name, outlier, pi and so on."""
     fit = result.fit
     extras: dict[str, np.ndarray] = {}
     if fit.outliers is not None:
@@ -55,6 +55,8 @@ def placed_rows(
     if (names := _given_names(result)) is not None:
         columns["cluster_name"] = names.gather(clusters)
     columns |= {name: spread(values) for name, values in extras.items()}
+    if features.estimated is not None:
+        columns["estimated_cells"] = spread(features.estimated)
     if left_out.any():
         cosine = result.space.metric == "cosine"
         unplaced = str(Preparing.ALL_ZERO() if cosine else Preparing.NOISE())

@@ -77,6 +77,7 @@ def as_json(result: Result) -> dict[str, Any]:
         "rows_clustered": int(result.sizes.sum()),
         "features": list(result.features.names),
         "scale": result.features.scale,
+        "transforms": result.features.treatments,
         "components": result.space.components,
         "clusters": result.cluster_count,
         "sizes": result.sizes.tolist(),

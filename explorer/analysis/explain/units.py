@@ -1,5 +1,7 @@
 """Features as the file has them, before scaling."""
 
+import numpy as np
+
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.matrices import unit_rows
@@ -16,6 +18,7 @@ class FileUnits:
     def __init__(self, table: Table, features: Features) -> None:
         assert isinstance(features.encoder, ColumnEncoder)
         self._table, self._rows, self._encoder = table, features.rows, features.encoder
+        self._matrix = features.matrix
         # Per feature: its column's place in the encoder, and its own among that column's.
         self._places = [
             (place, feature)
@@ -36,9 +39,10 @@ class FileUnits:
 
     def imputed(self, feature: int, points: Ints) -> Floats:
         """The same, with what was filled in for missing cells."""
-        place, own = self._places[feature]
-        values = self._encoder.completed(self._encoder.read(self._table), self._rows[points])
-        return self.column(feature).in_file_units(values[place], own)
+        clustered, values = self._matrix[:, feature], self.values(feature)
+        known = ~np.isnan(values)
+        # Scaling keeps the order, so sorting both pairs them up and shows the way back.
+        return np.interp(clustered[points], np.sort(clustered[known]), np.sort(values[known]))
 
 
 def unit_terms(result: Result) -> Matrix:

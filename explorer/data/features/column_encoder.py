@@ -1,4 +1,4 @@
-"""Fit a table's columns, and encode its rows or another table's."""
+"""Fitted columns, which encode their table's rows or another table's."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -6,35 +6,33 @@ from typing import ClassVar
 import msgspec
 import numpy as np
 
-from explorer.arrays import Bools, Floats, Ints
-from explorer.data.features.columns import AnyColumn, kind_of
-from explorer.data.features.columns.number import NumberColumn
+from explorer.arrays import Floats, Ints
+from explorer.data.features.columns import AnyColumn
 from explorer.data.features.encoded import Features
 from explorer.data.features.exclusions import Exclusions
-from explorer.data.features.missing import leave_out_incomplete
-from explorer.data.features.scaling import Sample, automatic_scale
+from explorer.data.features.gaps import GapModel
+from explorer.data.features.missing import count_gaps, leave_out_incomplete
 from explorer.data.limits import check_shape
-from explorer.data.options import FeatureSettings
-from explorer.data.table import Column, Table
-from explorer.errors import InputError
-from explorer.language import _
+from explorer.data.table import Table
 from explorer.monitor import checkpoint
 from explorer.notes import Note
-from explorer.notes.preparing import Preparing
-from explorer.parallel import blocks
-from explorer.wording import fill
+from explorer.parallel import blocks, parallel_map
 
 
 class ColumnEncoder(msgspec.Struct, frozen=True, tag_field="kind", tag="columns"):
     columns: tuple[AnyColumn, ...]
-    scale: str
-    impute: bool
+    scale: str  # of the columns that have none of their own
+    impute: bool  # rows with missing cells are kept
+    estimate: bool = False  # they are marked, and those with too few cells are not kept after all
+    gaps: GapModel | None = None  # without it, a gap gets its column's `imputed`
 
     of_terms: ClassVar = False
 
     def __post_init__(self) -> None:
         if not self.columns:
             raise ValueError("There is no column to encode.")
+        if self.gaps and len(self.gaps.means) != len(self.names):
+            raise ValueError("The model of missing cells is not of these columns.")
 
     @property
     def used_columns(self) -> tuple[str, ...]:
@@ -44,69 +42,55 @@ class ColumnEncoder(msgspec.Struct, frozen=True, tag_field="kind", tag="columns"
     def names(self) -> tuple[str, ...]:
         return tuple(name for column in self.columns for name in column.names)
 
+    @property
+    def treatments(self) -> dict[str, str]:
+        """Per column: a scale other than "auto", or "categories", or "yes or no"."""
+        return {column.column: column.treatment or self.scale for column in self.columns}
+
     def encode(self, table: Table) -> Features:
         """Another table's rows, with the scaling and imputation of the training rows."""
         values = self.read(table)
+        missing = "estimate" if self.estimate else "impute" if self.impute else "skip"
         exclusions, notes = leave_out_incomplete(
-            self.used_columns, values, Exclusions.of(table), self.impute
+            self.used_columns, values, Exclusions.of(table), missing
         )
         return self.features(values, exclusions, notes)
 
     def read(self, table: Table) -> list[Floats]:
         return [column.read(table) for column in self.columns]
 
-    def completed(self, values: Sequence[Floats], rows: Ints) -> list[Floats]:
-        """Each column's values in these rows. Missing ones are filled in here and nowhere else."""
-        parts = [each[rows] for each in values]
-        for column, part in zip(self.columns, parts, strict=True):
-            checkpoint()
-            part[np.isnan(part)] = column.imputed
-        return parts
-
-    def features(
-        self, values: Sequence[Floats], exclusions: Exclusions, notes: Sequence[Note]
-    ) -> Features:
-        rows, width = np.flatnonzero(exclusions.kept), len(self.names)
+    def scaled(self, values: Sequence[Floats], rows: Ints, keep_gaps: bool) -> Floats:
+        """The features of these ascending rows. A gap is NaN, or else its column's `imputed`."""
+        width, every = len(self.names), len(rows) == len(values[0])
         check_shape(len(rows), width)
         matrix = np.empty((len(rows), width))
-        for block in blocks(len(rows), max(2000, 200_000 // width)):
-            parts = []
-            for column, part in zip(self.columns, self.completed(values, rows[block]), strict=True):
+
+        def scale(block: slice) -> None:
+            parts, chosen = [], block if every else rows[block]
+            for column, own in zip(self.columns, values, strict=True):
                 checkpoint()
+                part = own[chosen]
+                if not keep_gaps and (absent := np.isnan(part)).any():
+                    part = np.where(absent, column.imputed, part)
                 parts += column.apply(part)
             matrix[block] = np.array(parts, np.float64).T
-        return Features(matrix, self, exclusions, tuple(notes))
 
+        parallel_map(scale, blocks(len(rows), max(2000, 200_000 // width)))
+        return matrix
 
-def column_features(
-    table: Table, settings: FeatureSettings, columns: Sequence[Column], exclusions: Exclusions
-) -> Features:
-    names, impute = [column.name for column in columns], settings.missing == "impute"
-    drafts, values = zip(*(kind_of(each).draft(table, each) for each in columns), strict=True)
-    exclusions, notes = leave_out_incomplete(names, values, exclusions, impute)
-    kept = exclusions.kept
-    samples = {name: _sample(name, each, kept) for name, each in zip(names, values, strict=True)}
-    numbers = [draft.column for draft in drafts if isinstance(draft, NumberColumn)]
-
-    scale = settings.scale
-    if scale == "auto" and numbers == names:
-        scale = automatic_scale(names, [samples[name].bulk for name in names])
-    elif scale == "auto":
-        scale = "standard" if numbers else "none"
-    if scale == "standard" and (far := tuple(name for name in numbers if samples[name].has_far)):
-        notes.append(Preparing.FAR_VALUES(columns=far))
-
-    fitted = []
-    for draft in drafts:
-        checkpoint()
-        fitted.append(draft.fit(samples[draft.column], scale, impute))
-    return ColumnEncoder(tuple(fitted), scale, impute).features(values, exclusions, notes)
-
-
-def _sample(name: str, values: Floats, kept: Bools) -> Sample:
-    checkpoint()
-    present = kept & ~np.isnan(values)
-    if not present.any():
-        problem = _("Column {name:quoted} is empty in these rows. Leave it out.")
-        raise InputError(fill(problem, name=name))
-    return Sample(values if present.all() else values[present])
+    def features(
+        self,
+        values: Sequence[Floats],
+        exclusions: Exclusions,
+        notes: Sequence[Note],
+        scaled: Floats | None = None,
+    ) -> Features:
+        """`scaled` saves scaling the kept rows again. Its gaps are filled in place."""
+        rows = np.flatnonzero(exclusions.kept)
+        matrix = self.scaled(values, rows, bool(self.gaps)) if scaled is None else scaled
+        counts = count_gaps(values)[0][rows] if self.estimate else None
+        if counts is None or not counts.any():
+            return Features(matrix, self, exclusions, tuple(notes))
+        if self.gaps:
+            self.gaps.fill(matrix)
+        return Features(matrix, self, exclusions, tuple(notes), counts)

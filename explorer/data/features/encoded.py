@@ -22,6 +22,7 @@ class Features:
     encoder: "ColumnEncoder | TermEncoder"
     exclusions: Exclusions
     notes: tuple[Note, ...] = ()
+    estimated: Ints | None = None  # per kept row: how many of its cells, if any row has some
 
     @cached_property
     def rows(self) -> Ints:
@@ -36,6 +37,11 @@ class Features:
     def scale(self) -> str:
         """Never "auto"."""
         return self.encoder.scale
+
+    @cached_property
+    def treatments(self) -> dict[str, str]:
+        """What was done to each column. Empty for terms."""
+        return getattr(self.encoder, "treatments", {})
 
     @property
     def sparse(self) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.arrays import Floats
+from explorer.arrays import Bools, Floats, Ints
 from explorer.data.features.exclusions import Exclusions
+from explorer.data.features.gaps import LEAST_KNOWN
 from explorer.errors import InputError
 from explorer.language import _
 from explorer.monitor import checkpoint
@@ -14,33 +15,44 @@ from explorer.notes.preparing import Preparing
 from explorer.wording import fill
 
 
-def leave_out_incomplete(
-    names: Sequence[str], values: Sequence[Floats], before: Exclusions, impute: bool
-) -> tuple[Exclusions, list[Note]]:
-    """The notes say what is left out, and what will be filled in."""
+def count_gaps(values: Sequence[Floats]) -> tuple[Ints, dict[int, Bools]]:
+    """How many cells each row lacks, and which rows they are for each column that has gaps."""
     gaps = np.zeros(len(values[0]), np.int32)
     absent = {}
-    for name, column in zip(names, values, strict=True):
+    for place, column in enumerate(values):
         checkpoint()
-        if (mask := np.isnan(column)).any():
-            absent[name] = mask
+        if np.count_nonzero(mask := np.isnan(column)):
+            absent[place] = mask
             gaps += mask
+    return gaps, absent
+
+
+def leave_out_incomplete(
+    names: Sequence[str], values: Sequence[Floats], before: Exclusions, missing: str
+) -> tuple[Exclusions, list[Note]]:
+    """The notes say what is left out, and what will be filled in."""
+    gaps, masks = count_gaps(values)
+    absent = {names[place]: mask for place, mask in masks.items()}
     after = before.adding([(gaps == len(values), Preparing.NO_VALUES())])
-    if not impute:
+    if missing == "skip":
         after = after.adding((mask, Preparing.NO_VALUE(column=n)) for n, mask in absent.items())
+    elif missing == "estimate" and absent:
+        scant = len(values) - gaps < LEAST_KNOWN * len(values)
+        after = after.adding([(scant, Preparing.FEW_VALUES())])
     emptiest = tuple(sorted(absent, key=lambda name: -absent[name].sum()))
     if not after.kept.any():
         problem = (
             _(
-                "No row has a value in every feature; cells are missing in {columns:names}. "
+                "No row has enough values; cells are missing in {columns:names}. "
                 "Leave out the emptiest columns, or impute missing cells."
             )
             if absent
             else _("There are no rows to cluster. Choose other rows, or check the separator.")
         )
         raise InputError(fill(problem, columns=emptiest))
+    filled = Preparing.ESTIMATED if missing == "estimate" else Preparing.FILLED
     counts = {
         Preparing.LEFT_OUT_INCOMPLETE: after.count - before.count,
-        Preparing.FILLED: int(gaps[after.kept].sum()),
+        filled: int(gaps[after.kept].sum()),
     }
     return after, [note(count=count, columns=emptiest) for note, count in counts.items() if count]

@@ -53,4 +53,38 @@ class Logarithm(Step, frozen=True, tag="log"):
         return np.sign(values) * (above + np.minimum(size, floor) / floor)
 
 
-Transform: TypeAlias = Linear | Logarithm
+class ShiftedLog(Step, frozen=True, tag="shifted log"):
+    """log(1 + x / offset), continued along its tangent below zero."""
+
+    offset: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.offset < math.inf:
+            raise ValueError("A logarithm needs a positive offset.")
+
+    def __call__(self, values: Floats) -> Floats:
+        ratios = values / self.offset
+        return np.log1p(ratios, out=ratios, where=ratios > 0)
+
+    def inverse(self, value: float) -> float:
+        return self.offset * (math.expm1(min(value, 700)) if value > 0 else value)
+
+
+class Clip(Step, frozen=True, tag="clip"):
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        if not self.low <= self.high:
+            raise ValueError("The bounds of a clip are not in order.")
+
+    def __call__(self, values: Floats) -> Floats:
+        return values.clip(self.low, self.high)
+
+    @property
+    def unit(self) -> float:
+        """As it is for all but the far cells."""
+        return 1.0
+
+
+Transform: TypeAlias = Linear | Logarithm | ShiftedLog | Clip

@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from explorer.arrays import Floats
+from explorer.data.infer.carrying import MOST_LEVELS, categories_carry, is_yes_no
 from explorer.data.infer.numbers import is_whole
 from explorer.data.infer.spelling import fold
 from explorer.data.options import Role
+from explorer.data.roles import categories_in
 from explorer.data.table import Column, Kind
 from explorer.monitor import checkpoint
 from explorer.notes import Note
@@ -44,7 +46,7 @@ _RESULT = (
     r"^(?:(?:input|original|previous|kmeans|k means) )?(?:clusters?|クラスター?(?:番号)?)"
     r"(?: ?(?:id|no|number|label|name|input|\d+))*$|^(?:predicted|prediction)(?: class| label)?$"
 )
-_BESIDE_RESULT = r"^(?:membership|outlier|pi|reason)(?: input| \d+)*$"
+_BESIDE_RESULT = r"^(?:membership|outlier|pi|estimated cells|reason)(?: input| \d+)*$"
 _DATE_PARTS = {
     r"(?:^| )(?:year|yr|fy)(?: |$)|(?:年|年度|西暦|年次)$": (1800, 2100),
     r"^(?:year|yr|年|年度)$": (0, 99),
@@ -93,6 +95,7 @@ def with_default_roles(
     _choose_class(cells, settled, words)
     _drop_sparse(settled, cells.height)
     _choose_text(cells, settled, words)
+    _choose_categories(cells, settled)
     # Values alone never rule out the last columns there are: one row is constant, too.
     for weak in (Reading.MOSTLY_EMPTY, Reading.CONSTANT, Reading.ROW_NUMBERS):
         if not any(column.role in (Role.FEATURE, Role.TEXT) for column in settled):
@@ -200,9 +203,9 @@ def _choose_class(cells: pl.DataFrame, columns: list[Column], words: Sequence[st
 
 
 def _drop_sparse(columns: list[Column], row_count: int) -> None:
-    """Leave out the emptiest columns until skipping incomplete rows keeps most of the rows."""
+    """Leave out columns that most rows lack, since they would be more estimated than known."""
     features = {i: c.numbers for i, c in enumerate(columns) if c.role is Role.FEATURE}
-    if not any(4 * columns[index].missing >= row_count for index in features):
+    if not any(2 * columns[index].missing > row_count for index in features):
         return
     gaps = np.zeros(row_count, np.int32)
     absent = {i: np.isnan(numbers) for i, numbers in features.items() if numbers is not None}
@@ -213,15 +216,45 @@ def _drop_sparse(columns: list[Column], row_count: int) -> None:
     for numbers in features.values():
         entered |= np.abs(np.asarray(numbers)) > 0
     rows = (gaps < len(absent)) & np.logical_or.accumulate(entered[::-1])[::-1]
-    gaps, usable = gaps[rows], int(rows.sum())
-    for index in sorted(absent, key=lambda index: -columns[index].missing)[:-1]:
-        missing = int(absent[index][rows].sum())
-        if 2 * np.count_nonzero(gaps == 0) >= usable or 4 * missing < usable:
-            break
-        if 2 * missing > usable or row_count >= 20:
-            reason = Reading.MOSTLY_EMPTY() if 2 * missing > usable else Reading.OFTEN_EMPTY()
+    for index, mask in absent.items():
+        if 2 * mask[rows].sum() > rows.sum():
+            reason = Reading.MOSTLY_EMPTY()
             columns[index] = replace(columns[index], role=Role.IGNORED, reason=reason)
-            gaps -= absent[index][rows]
+
+
+def _choose_categories(cells: pl.DataFrame, columns: list[Column]) -> None:
+    """Make the categories features if they, with the 0/1 columns, carry the table."""
+    worded = (Reading.CATEGORIES, Reading.CODED)
+    found = [i for i, c in enumerate(columns) if c.role is Role.IGNORED and c.is_because(*worded)]
+    if not found or any(column.role is Role.TEXT for column in columns):
+        return
+    numbers = {
+        c.name: c.numbers for c in columns if c.role is Role.FEATURE and c.numbers is not None
+    }
+    measured = {name: values for name, values in numbers.items() if not is_yes_no(values)}
+    discrete = {name: values for name, values in numbers.items() if name not in measured}
+    if len(found) + len(discrete) < len(measured):
+        return
+    changed = {}
+    for index in found:
+        checkpoint()
+        column = columns[index]
+        codes, levels = categories_in(cells.to_series(index), column)
+        known = np.count_nonzero(codes >= 0)
+        if 2 * known < len(codes):
+            changed[index] = replace(column, reason=Reading.MOSTLY_EMPTY())
+        elif len(levels) < 2:
+            changed[index] = replace(column, reason=Reading.CONSTANT())
+        elif len(levels) > MOST_LEVELS:
+            changed[index] = replace(column, reason=Reading.MANY_CATEGORIES())
+        elif 2 * len(levels) <= known:
+            # Codes keep their reason, which tells them from measurements.
+            reason = column.reason if column.numbers is not None else None
+            changed[index] = replace(column, role=Role.FEATURE, reason=reason)
+            discrete[column.name] = np.where(codes < 0, np.nan, codes)
+    if categories_carry(discrete, measured):
+        for index, column in changed.items():
+            columns[index] = column
 
 
 def _choose_text(cells: pl.DataFrame, columns: list[Column], words: Sequence[str]) -> None:

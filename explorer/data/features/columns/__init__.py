@@ -2,13 +2,15 @@
 
 from typing import TypeAlias, get_args
 
-from explorer.data.features.columns.category import CategoryColumn
+from explorer.data.features.columns.category import CategoryColumn, CodedColumn
 from explorer.data.features.columns.number import NumberColumn, YesNoColumn
 from explorer.data.table import Column
 
-AnyColumn: TypeAlias = YesNoColumn | NumberColumn | CategoryColumn
+AnyColumn: TypeAlias = YesNoColumn | CodedColumn | NumberColumn | CategoryColumn
+_KINDS = get_args(AnyColumn)
 
 
-def kind_of(column: Column) -> type[AnyColumn]:
-    """The first kind that accepts the column."""
-    return next(kind for kind in get_args(AnyColumn) if kind.accepts(column))
+def kind_of(column: Column, codes: bool) -> type[AnyColumn]:
+    """The first kind that accepts the column. Without `codes`, numbers are never categories."""
+    kinds = (kind for kind in _KINDS if codes or kind is not CodedColumn)
+    return next(kind for kind in kinds if kind.accepts(column))

@@ -6,7 +6,8 @@ from typing import ClassVar, Self
 import msgspec
 
 from explorer.arrays import Floats
-from explorer.data.features.scaling import Sample
+from explorer.data.features.automatic import Plan
+from explorer.data.features.sample import Sample
 from explorer.data.table import Column, Table
 from explorer.numerals import percent, plain_number
 
@@ -19,6 +20,7 @@ class FittedColumn(msgspec.Struct, frozen=True, tag_field="kind"):
 
     column: str
     imputed: float = 0.0  # the value that stands in for a missing one
+    treatment: str = ""  # what users are told was done to it, if not just the table's scale
 
     is_share: ClassVar = False  # its features are yes or no in the file, so a mean is a share
 
@@ -36,11 +38,16 @@ class FittedColumn(msgspec.Struct, frozen=True, tag_field="kind"):
         """Its values in this table or in a new one."""
         raise NotImplementedError
 
-    def fit(self, sample: Sample, scale: str, impute: bool) -> Self:
+    def fit(self, sample: Sample, scale: str, plan: Plan) -> Self:
+        """`plan` is for the scale "auto"."""
+        raise NotImplementedError
+
+    def ends(self, sample: Sample) -> Floats:
+        """Per feature: the least and the most that it is, far values aside."""
         raise NotImplementedError
 
     def apply(self, values: Floats) -> list[Floats]:
-        """Each of its features, as clustered."""
+        """Each of its features, as clustered. NaN stays NaN."""
         raise NotImplementedError
 
     @property

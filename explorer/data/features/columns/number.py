@@ -7,9 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from explorer.arrays import Floats
+from explorer.data.features.automatic import Plan, fit_measurement
 from explorer.data.features.columns.base import FittedColumn
-from explorer.data.features.scaling import LARGEST, Sample, fit_transforms
-from explorer.data.features.transforms import Transform
+from explorer.data.features.sample import Sample
+from explorer.data.features.scaling import LARGEST, fit_transforms
+from explorer.data.features.transforms import Linear, Transform
+from explorer.data.infer.carrying import is_yes_no
 from explorer.data.roles import find_column
 from explorer.data.table import Column, Kind, Table
 from explorer.errors import InputError
@@ -47,9 +50,18 @@ class NumberColumn(FittedColumn, frozen=True, tag="number"):
             raise InputError(fill(problem, name=column.name, value=huge[0], limit=LARGEST))
         return column.numbers
 
-    def fit(self, sample: Sample, scale: str, impute: bool) -> Self:
-        median = float(np.median(sample.values)) if impute else 0.0
-        return replace(self, imputed=median, transforms=fit_transforms(scale, sample))
+    def fit(self, sample: Sample, scale: str, plan: Plan) -> Self:
+        if scale == "auto":
+            scale, transforms = self._automatic(sample, plan)
+        else:
+            transforms = fit_transforms(scale, sample)
+        return replace(self, imputed=sample.median, treatment=scale, transforms=transforms)
+
+    def _automatic(self, sample: Sample, plan: Plan) -> tuple[str, tuple[Transform, ...]]:
+        return fit_measurement(self.column, sample, plan)
+
+    def ends(self, sample: Sample) -> Floats:
+        return np.array(self.apply(sample.bulk[[0, -1]]))
 
     def apply(self, values: Floats) -> list[Floats]:
         for transform in self.transforms:
@@ -62,13 +74,13 @@ class NumberColumn(FittedColumn, frozen=True, tag="number"):
 
 
 class YesNoColumn(NumberColumn, frozen=True, tag="yes or no"):
-    """Zeros and ones, which are scaled as any number is, and explained as shares."""
+    """Zeros and ones, which are explained as shares."""
 
     is_share: ClassVar = True
 
     @classmethod
     def accepts(cls, column: Column) -> bool:
-        numbers = column.numbers
-        if numbers is None or np.fmin.reduce(numbers, initial=1) != 0:
-            return False
-        return np.fmax.reduce(numbers) == 1 and not (numbers % 1 > 0).any()
+        return column.numbers is not None and is_yes_no(column.numbers)
+
+    def _automatic(self, sample: Sample, plan: Plan) -> tuple[str, tuple[Transform, ...]]:
+        return "yes or no", (Linear(0.0, 1 / plan.ticks_apart),)
