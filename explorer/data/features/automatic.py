@@ -23,6 +23,9 @@ COORDINATES = 3
 
 # Above this skewness, a few large amounts would take most of the clusters.
 LONG_TAILED = 1.5
+# Less will do for amounts whose 95th percentile is this many times their 5th. Whole groups of
+# large amounts lower the skewness, yet squeeze the smaller groups into one.
+SKEWED, MAGNITUDES = 1.0, 100
 # The log is the mildest that gets below this: a stronger one opens a false gap above zero.
 SYMMETRIC = 0.5
 # Offsets to try, in medians of the positive values: from nearly straight to nearly a plain log.
@@ -92,7 +95,10 @@ def log_offset(sample: Sample) -> float | None:
     if len(values) < FEWEST or values[tail] < 0:
         return None
     capped = values.clip(max(0.0, values[0]), values[-1 - tail])
-    if _skewness(capped) <= LONG_TAILED or _has_distant_group(capped):
+    low, high = _inner_ends(values)
+    if _skewness(capped) <= (
+        SKEWED if 0 < MAGNITUDES * low < high else LONG_TAILED
+    ) or _has_distant_group(capped):
         return None
     positive = capped[capped.searchsorted(0, "right") :]
     median = positive[len(positive) // 2]

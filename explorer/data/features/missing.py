@@ -39,20 +39,26 @@ def leave_out_incomplete(
     elif missing == "estimate" and absent:
         scant = len(values) - gaps < LEAST_KNOWN * len(values)
         after = after.adding([(scant, Preparing.FEW_VALUES())])
-    emptiest = tuple(sorted(absent, key=lambda name: -absent[name].sum()))
+
+    def emptiest(rows: Bools) -> tuple[str, ...]:
+        counts = {name: np.count_nonzero(mask & rows) for name, mask in absent.items()}
+        return tuple(sorted(filter(counts.get, counts), key=lambda name: -counts[name]))
+
     if not after.kept.any():
         problem = (
             _(
                 "No row has enough values; cells are missing in {columns:names}. "
                 "Leave out the emptiest columns, or impute missing cells."
             )
-            if absent
+            if before.kept.any()
             else _("There are no rows to cluster. Choose other rows, or check the separator.")
         )
-        raise InputError(fill(problem, columns=emptiest))
-    filled = Preparing.ESTIMATED if missing == "estimate" else Preparing.FILLED
-    counts = {
-        Preparing.LEFT_OUT_INCOMPLETE: after.count - before.count,
-        filled: int(gaps[after.kept].sum()),
-    }
-    return after, [note(count=count, columns=emptiest) for note, count in counts.items() if count]
+        raise InputError(fill(problem, columns=emptiest(before.kept)))
+    notes = []
+    if count := after.count - before.count:
+        columns = emptiest(before.kept & ~after.kept)
+        notes.append(Preparing.LEFT_OUT_INCOMPLETE(count=count, columns=columns))
+    if absent and (count := int(gaps[after.kept].sum())):
+        filled = Preparing.ESTIMATED if missing == "estimate" else Preparing.FILLED
+        notes.append(filled(count=count, columns=emptiest(after.kept)))
+    return after, notes
