@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.arrays import Floats
+from explorer.arrays import Bools, Floats
 from explorer.data.features.sample import Sample, sketch
 from explorer.data.features.scaling import LARGEST, standardising
 from explorer.data.features.transforms import Clip, Linear, ShiftedLog, Transform
 from explorer.data.infer.spelling import fold
 from explorer.far_values import FEWEST, ordered_fences
+from explorer.monitor import checkpoint
+from explorer.parallel import blocks
 
 # The file's units are kept if the widest column spans at most this many times the narrowest,
 COMPARABLE = 3
@@ -28,8 +30,8 @@ LONG_TAILED = 1.5
 SKEWED, MAGNITUDES = 1.0, 100
 # The log is the mildest that gets below this: a stronger one opens a false gap above zero.
 SYMMETRIC = 0.5
-# Offsets to try, in medians of the positive values: from nearly straight to nearly a plain log.
-OFFSETS = 8 * 0.5 ** np.arange(12)
+# Offsets run from this many medians of the positive values, nearly straight, to nearly a plain log.
+MILDEST, HALVINGS = 8.0, 11
 # Up to this share of the rows, beyond a wide gap, are a group of their own and no tail.
 SMALL_GROUP = 0.2
 
@@ -57,8 +59,7 @@ def plan_for(
 ) -> Plan:
     """`rescaled` says that some column is out of the file's units whatever is decided here."""
     coordinates = 0 < len(measured) <= COORDINATES and _are_one_series(list(measured))
-    tails = {} if coordinates else {name: log_offset(each) for name, each in measured.items()}
-    offsets = {name: offset for name, offset in tails.items() if offset}
+    offsets = {} if coordinates else log_offsets(measured)
     # Among comparable columns, such as pixels, a few skewed ones are no reason to rescale all.
     own_units = not (carried or rescaled) and 2 * len(offsets) < len(measured)
     own_units = own_units and _are_comparable({**measured, **ticks})
@@ -88,46 +89,66 @@ def _are_one_series(names: Sequence[str]) -> bool:
     return not others and "#" in stem and stem != "column #"
 
 
-def log_offset(sample: Sample) -> float | None:
-    """For a long-tailed amount, what to add before its log is taken."""
-    values = sketch(sample.values)
-    tail = max(1, len(values) // 100)
-    if len(values) < FEWEST or values[tail] < 0:
-        return None
-    capped = values.clip(max(0.0, values[0]), values[-1 - tail])
-    low, high = _inner_ends(values)
-    if _skewness(capped) <= (
-        SKEWED if 0 < MAGNITUDES * low < high else LONG_TAILED
-    ) or _has_distant_group(capped):
-        return None
-    positive = capped[capped.searchsorted(0, "right") :]
-    median = positive[len(positive) // 2]
-    if median < 1 / LARGEST:
-        return None
-    # An offset below the smallest amounts would only push the zeros away from them.
-    for offset in median * OFFSETS:
-        if (
-            offset <= positive[len(positive) // 100]
-            or _skewness(np.log1p(capped / offset)) < SYMMETRIC
-        ):
-            break
-    return float(offset)
+def log_offsets(samples: Mapping[str, Sample]) -> dict[str, float]:
+    """For each long-tailed amount, what to add before its log is taken."""
+    by_length: dict[int, dict[str, Floats]] = {}  # since a table may have thousands of columns
+    for name, sample in samples.items():
+        values = sketch(sample.values)
+        if len(values) >= FEWEST and values[max(1, len(values) // 100)] >= 0:
+            by_length.setdefault(len(values), {})[name] = values
+    offsets = {}
+    for length, alike in by_length.items():
+        names, tail = np.array(list(alike), object), max(1, length // 100)
+        for block in blocks(len(names), 50_000 // length):
+            checkpoint()
+            amounts = np.array([alike[name] for name in names[block]])
+            # Without the top 1%, one far cell would pass for a tail.
+            amounts = amounts.clip(0, amounts[:, [-1 - tail]])
+            tailed = _are_long_tailed(amounts)
+            found = _mildest_offsets(amounts[tailed]).tolist()
+            offsets.update(zip(names[block][tailed], found, strict=True))
+    return {name: offset for name, offset in offsets.items() if offset > 1 / LARGEST}
 
 
-def _skewness(ordered: Floats) -> float:
-    if not (span := ordered[-1] - ordered[0]):
-        return 0.0
-    centred = (ordered - ordered.sum() / len(ordered)) / span
+def _are_long_tailed(amounts: Floats) -> Bools:
+    """Here and below, each row of `amounts` is a column's values, sorted."""
+    length = amounts.shape[1]
+    tail = max(1, length // CLIPPED_ONE_IN)
+    low, high = amounts[:, tail], amounts[:, -1 - tail]
+    wide = (low > 0) & (high > MAGNITUDES * low)
+    tailed = _skewness(amounts) > np.where(wide, SKEWED, LONG_TAILED)
+    # The skew is a group's if a few rows lie further from an unskewed rest than it is wide.
+    gaps, every = np.diff(amounts), np.arange(len(amounts))
+    last = gaps.argmax(axis=1)
+    apart = gaps[every, last] > amounts[every, last] - amounts[:, 0]
+    for place in np.flatnonzero(tailed & apart & (length - 1 - last <= SMALL_GROUP * length)):
+        tailed[place] = _skewness(amounts[[place], : last[place] + 1])[0] > LONG_TAILED
+    return tailed
+
+
+def _mildest_offsets(amounts: Floats) -> Floats:
+    every, length = np.arange(len(amounts)), amounts.shape[1]
+    positive = np.count_nonzero(amounts, axis=1)
+    median, least = (amounts[every, length - positive + positive // part] for part in (2, 100))
+    mildest = MILDEST * np.maximum(median, 1 / LARGEST**2)
+    # Each halving lowers the skewness, so their number is found by bisection.
+    fewest, most = np.zeros(len(amounts), int), np.full(len(amounts), HALVINGS)
+    while (fewest < most).any():
+        middle = (fewest + most) // 2
+        offsets = mildest * 0.5**middle
+        # An offset below the smallest amounts would only push the zeros away from them.
+        enough = (offsets <= least) | (_skewness(np.log(amounts + offsets[:, None])) < SYMMETRIC)
+        fewest, most = np.where(enough, fewest, middle + 1), np.where(enough, middle, most)
+    return mildest * 0.5**most
+
+
+def _skewness(ordered: Floats) -> Floats:
+    spans = ordered[:, -1:] - ordered[:, :1]
+    centred = (ordered - ordered[:, :1]) / np.where(spans > 0, spans, 1)
+    centred -= centred.mean(axis=1, keepdims=True)
     squares = centred * centred
-    return float(squares @ centred) * math.sqrt(len(ordered)) / float(centred @ centred) ** 1.5
-
-
-def _has_distant_group(ordered: Floats) -> bool:
-    """Whether the skew is that of a few rows, further from an unskewed rest than it is wide."""
-    gaps = np.diff(ordered)
-    rest = ordered[: gaps.argmax() + 1]
-    few = len(ordered) - len(rest) <= SMALL_GROUP * len(ordered)
-    return few and gaps.max() > rest[-1] - rest[0] and _skewness(rest) < LONG_TAILED
+    cubes = np.einsum("ij,ij->i", squares, centred)
+    return cubes * math.sqrt(ordered.shape[1]) / np.maximum(squares.sum(axis=1), 1e-100) ** 1.5
 
 
 def fit_measurement(name: str, sample: Sample, plan: Plan) -> tuple[str, tuple[Transform, ...]]:

@@ -64,7 +64,10 @@ class ShiftedLog(Step, frozen=True, tag="shifted log"):
 
     def __call__(self, values: Floats) -> Floats:
         ratios = values / self.offset
-        return np.log1p(ratios, out=ratios, where=ratios > 0)
+        if np.count_nonzero(ratios < 0):
+            return np.log(np.maximum(ratios, 0) + 1) + np.minimum(ratios, 0)
+        ratios += 1
+        return np.log(ratios, out=ratios)
 
     def inverse(self, value: float) -> float:
         return self.offset * (math.expm1(min(value, 700)) if value > 0 else value)
