@@ -87,13 +87,20 @@ def settings_section(result: Result, command: str | None) -> Html:
         for name, field in declared(type(method)).items()
         if (value := getattr(method, name)) is not None and name != "s"
     ]
+    treated: dict[str, list[str]] = {}
+    for name, treatment in features.treatments.items():
+        treated.setdefault(treatment, []).append(name)
+    scalings = [
+        _("{scale}: {columns}").format(scale=scale, columns=listed(names, _NAMED_FEATURES))
+        for scale, names in treated.items()
+    ]
     facts = [
         (_("Method"), _(method.title)),
         (_("Width s"), fit.convex and s.format(s=fit.convex.s)),
         (_("Options"), _(", ").join(options)),
         (_("Rows"), rows.format(count=result.sizes.sum(), total=result.table.row_count)),
         (_("Features"), terms if features.of_terms else listed(features.names, _NAMED_FEATURES)),
-        (_("Scaling"), not features.of_terms and features.scale),
+        (_("Scaling"), [tag("div", line) for line in scalings]),
         (_("Reduced to"), reduced and components.format(count=reduced)),
         (_(fit.criterion_name), f"{fit.criterion:,.8g}"),
         (_("Iterations"), fit.iterations and f"{fit.iterations:,}"),

@@ -11,7 +11,7 @@ from explorer.language import _
 from explorer.monitor import checkpoint
 
 # What the rows can be ordered by, besides a column's index.
-ROW, CLUSTER, MEMBERSHIP = -3, -2, -1
+ROW, CLUSTER, MEMBERSHIP, ESTIMATED = -4, -3, -2, -1
 
 
 def row_memberships(result: Result) -> np.ndarray:
@@ -32,6 +32,8 @@ def listed_rows(result: Result, among: Ints | None, query: str, key: int, fallin
         values = pl.Series(result.row_labels).replace(-1, None)
     elif key == MEMBERSHIP:
         values = pl.Series(row_memberships(result), nan_to_null=True)
+    elif key == ESTIMATED:
+        values = pl.Series(result.features.estimated_by_row)
     elif (numbers := result.table.columns[key].numbers) is not None:
         values = pl.Series(numbers, nan_to_null=True)
     else:

@@ -30,6 +30,14 @@ class Features:
         return np.flatnonzero(self.exclusions.kept)
 
     @cached_property
+    def estimated_by_row(self) -> Ints:
+        """Per table row: how many of its cells were estimated."""
+        counts = np.zeros(len(self.exclusions.codes), np.int32)
+        if self.estimated is not None:
+            counts[self.rows] = self.estimated
+        return counts
+
+    @cached_property
     def names(self) -> Sequence[str]:
         return self.encoder.names
 

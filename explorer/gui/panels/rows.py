@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from explorer.analysis.explain.browsing import ROW, listed_rows, row_memberships
+from explorer.analysis.explain.browsing import ESTIMATED, ROW, listed_rows, row_memberships
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.data.table import Kind, Table
@@ -103,10 +103,18 @@ class RowsPanel(ResultPanel):
                 13,
                 True,
             ),
+            Field(
+                _("Estimated"),
+                lambda line: str(result.features.estimated_by_row[rows[line]] or ""),
+                12,
+                True,
+                _("How many of the row's cells are missing, and were estimated from the others."),
+            ),
             *cell_fields(result.table, lambda line: int(rows[line])),
         ]
         self.list.select([])
         self.list.show_rows(fields, len(rows))
+        self.list.setColumnHidden(ESTIMATED - ROW, result.features.estimated is None)
         count = ngettext("{count:,} row", "{count:,} rows", len(rows)).format(count=len(rows))
         self.count.setText(selected_rows(len(rows)) if filtered else count)
         self.everything.setVisible(filtered)
