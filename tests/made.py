@@ -10,6 +10,7 @@ from explorer.analysis.result import Fit, Result
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import build_space
 from explorer.data.features.build import build_features
+from explorer.data.options import FeatureSettings
 from explorer.data.read.files import read_table
 
 TOPICS = {
@@ -46,7 +47,7 @@ def shoppers(folder):
 
 
 def segmented(folder):
-    return analyse(shoppers(folder), Settings.of(s=0.4))
+    return analyse(shoppers(folder), Settings.of(s=0.4, missing="skip"))
 
 
 def documents(folder, **settings):
@@ -63,6 +64,7 @@ def documents(folder, **settings):
 
 def labelled(table, labels, **settings):
     """A result with these labels for its points, so that a test depends on no method."""
+    settings.setdefault("features", FeatureSettings(missing="skip"))
     settings = Settings.of(method="kmeans", **settings)
     features = build_features(table, settings.features, settings.within and settings.within.rows)
     labels = np.asarray(labels, np.int32)

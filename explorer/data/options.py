@@ -94,18 +94,6 @@ class FeatureSettings(Spec, frozen=True):
             of_terms=False,
         ),
     ] = "auto"
-    # The columns whose scale is not the table's.
-    transforms: Annotated[
-        tuple[tuple[str, Scale], ...],
-        Setting(
-            N_("Scaling of a column"),
-            N_("One column's own scaling: auto, none, standard, robust or log; may be repeated."),
-            flag="--transform",
-            metavar="COLUMN=KIND",
-            resets=("s",),
-            of_terms=False,
-        ),
-    ] = ()
     missing: Annotated[
         str,
         Setting(
@@ -141,3 +129,15 @@ class FeatureSettings(Spec, frozen=True):
             of_terms=True,
         ),
     ] = None
+    # The columns whose scale is not the table's.
+    transforms: Annotated[
+        tuple[tuple[str, Scale], ...],
+        Setting(
+            N_("Scaling of a column"),
+            N_("One column's own scaling: auto, none, standard, robust or log; may be repeated."),
+            flag="--transform",
+            metavar="COLUMN=KIND",
+            resets=("s",),
+            of_terms=False,
+        ),
+    ] = ()

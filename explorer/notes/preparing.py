@@ -14,6 +14,7 @@ class Preparing(Wording):
     NO_VALUES = N_("no value in any feature")
     NO_VALUE = N_("no value in {column}")
     FEW_VALUES = N_("values in under a third of the features")
+    UNUSED_ROW = N_("mostly empty, and zero elsewhere")
     ALL_ZERO = N_("all its values are zero")
     NOISE = N_("noise: too far from any cluster")
 
@@ -47,6 +48,7 @@ class Preparing(Wording):
         "Not used as a feature ({reason}): {columns:names100}.",
         "Not used as features ({reason}): {columns:names100}.",
     )
+    NOT_USED = N_("Not used as features: {columns:list6}.")  # in saved projects
     UNCHOSEN = N_("not chosen")
     COLUMN_AND_REASON = N_("{column:quoted} ({reason})")
     COLUMN_NOT_CHOSEN = N_("{column:quoted} (not chosen)")

@@ -40,7 +40,7 @@ def test_a_wild_value_does_not_hide_what_sets_a_cluster_apart(tmp_path):
 
 
 def test_a_category_is_told_as_a_share(tmp_path):
-    settings = FeatureSettings(roles=(("region", Role.FEATURE),))
+    settings = FeatureSettings(roles=(("region", Role.FEATURE),), scale="standard", missing="skip")
     result = labelled(shoppers(tmp_path), np.repeat([0, 1], [29, 30]), features=settings)
     sentence = profiles(result).clusters[0].sentence
     assert "100% region = north (vs 0%" in sentence and "south" not in sentence

@@ -154,7 +154,6 @@ def test_prose_is_clustered_only_where_it_is_the_content():
         ({"x1": A, "x2": 10 * B}, "none"),
         ({"x": A, "y": 100 * B}, "standard"),
         ({"a": A / 20, "b": B / 200}, "none"),
-        ({"a": np.append(A[1:], 1e7), "b": B}, "none"),
     ],
 )
 def test_automatic_scale(columns, scale):
@@ -163,6 +162,12 @@ def test_automatic_scale(columns, scale):
     values = np.column_stack(list(columns.values()))
     expected = values if scale == "none" else (values - values.mean(0)) / values.std(0)
     np.testing.assert_allclose(features.matrix, expected, atol=1e-12)
+
+
+def test_a_far_cell_does_not_cost_comparable_columns_their_units():
+    features = features_of(a=np.append(A[1:], 1e7), b=B)
+    assert features.scale == "none" and A.max() < features.matrix[-1, 0] < 20
+    np.testing.assert_array_equal(features.matrix[:-1].T, [A[1:], B[:-1]])
 
 
 def test_standardising_extremes():
@@ -200,7 +205,7 @@ GAPPY = "name,x,y,kind\na,1,10,p\nb,,20,q\nc,3,30,q\nd,,,\ne,8,50,\n"
 
 def test_missing_cells_are_skipped_or_imputed():
     table = read_pasted(GAPPY)
-    skipped = build_features(table, FeatureSettings(scale="none"))
+    skipped = build_features(table, FeatureSettings(scale="none", missing="skip"))
     assert skipped.exclusions.in_words().to_list() == [
         None,
         "no value in x",

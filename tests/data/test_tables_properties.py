@@ -77,7 +77,7 @@ def test_any_dialect_gives_the_same_features(folder, seed, count, width, dialect
     values = blobs(seed, count, width)
     (folder / "table.csv").write_bytes(saved(values, dialect))
     table = read_table(folder / "table.csv")
-    features = build_features(table, FeatureSettings(scale="none"))
+    features = build_features(table, FeatureSettings(scale="none", missing="skip"))
     complete = np.flatnonzero(~np.isnan(values).any(axis=1))
     assert table.row_count == count
     assert features.rows.tolist() == complete.tolist()

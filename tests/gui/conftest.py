@@ -120,7 +120,7 @@ def app(launch):
 
 @pytest.fixture
 def blobs(tmp_path):
-    """Five blobs of falling size, with a name, a known class and one missing cell."""
+    """Five blobs of falling size, with a name, a known class and one row without values."""
     random = np.random.default_rng(0)
     kinds = random.permutation(np.repeat(np.arange(5), [120, 100, 80, 60, 40]))
     points = CENTRES[kinds] + random.normal(0, 0.06, (len(kinds), 2))
@@ -129,7 +129,7 @@ def blobs(tmp_path):
         for row, ((x, y), kind) in enumerate(zip(points, kinds, strict=True))
     ]
     path = tmp_path / "blobs.csv"
-    path.write_text("\n".join(["name,x,y,label", *lines, "last,,0.5,kind 0"]), "utf-8")
+    path.write_text("\n".join(["name,x,y,label", *lines, "last,,,kind 0"]), "utf-8")
     return path
 
 

@@ -96,7 +96,7 @@ def log_offsets(samples: Mapping[str, Sample]) -> dict[str, float]:
         values = sketch(sample.values)
         if len(values) >= FEWEST and values[max(1, len(values) // 100)] >= 0:
             by_length.setdefault(len(values), {})[name] = values
-    offsets = {}
+    offsets: dict[str, float] = {}
     for length, alike in by_length.items():
         names, tail = np.array(list(alike), object), max(1, length // 100)
         for block in blocks(len(names), 50_000 // length):

@@ -38,7 +38,11 @@ def leave_out_incomplete(
         after = after.adding((mask, Preparing.NO_VALUE(column=n)) for n, mask in absent.items())
     elif missing == "estimate" and absent:
         scant = len(values) - gaps < LEAST_KNOWN * len(values)
-        after = after.adding([(scant, Preparing.FEW_VALUES())])
+        # In the unused rows of a form, its formulas still give 0.
+        unused = 2 * gaps > len(values)
+        for column in values if unused.any() else ():
+            unused &= ~(np.abs(column) > 0)
+        after = after.adding([(scant, Preparing.FEW_VALUES()), (unused, Preparing.UNUSED_ROW())])
 
     def emptiest(rows: Bools) -> tuple[str, ...]:
         counts = {name: np.count_nonzero(mask & rows) for name, mask in absent.items()}

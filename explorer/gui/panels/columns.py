@@ -83,7 +83,7 @@ class ColumnsPanel(QWidget):
     def _scale_chosen(self, scale: str | None) -> None:
         self.scale.show_value(None)
         if scale is not None:
-            own = dict(self._session.settings.features.transforms)
+            own: dict[str, str] = dict(self._session.settings.features.transforms)
             own |= dict.fromkeys(self._selected_features(), scale)
             chosen = tuple((c.name, own[c.name]) for c in self._columns if own.get(c.name))
             self._session.change(transforms=chosen)
