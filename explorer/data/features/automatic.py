@@ -25,9 +25,9 @@ COORDINATES = 3
 
 # Above this skewness, a few large amounts would take most of the clusters.
 LONG_TAILED = 1.5
-# Less will do for amounts whose 95th percentile is this many times their 5th. Whole groups of
-# large amounts lower the skewness, yet squeeze the smaller groups into one.
-SKEWED, MAGNITUDES = 1.0, 100
+# Any skew will do if the 95th percentile is this many times the 5th. A whole group of large
+# amounts keeps the skewness low, yet squeezes the smaller groups into one.
+MAGNITUDES = 100
 # The log is the mildest that gets below this: a stronger one opens a false gap above zero.
 SYMMETRIC = 0.5
 # Offsets run from this many medians of the positive values, nearly straight, to nearly a plain log.
@@ -116,7 +116,7 @@ def _are_long_tailed(amounts: Floats) -> Bools:
     tail = max(1, length // CLIPPED_ONE_IN)
     low, high = amounts[:, tail], amounts[:, -1 - tail]
     wide = (low > 0) & (high > MAGNITUDES * low)
-    tailed = _skewness(amounts) > np.where(wide, SKEWED, LONG_TAILED)
+    tailed = _skewness(amounts) > np.where(wide, SYMMETRIC, LONG_TAILED)
     # The skew is a group's if a few rows lie further from an unskewed rest than it is wide.
     gaps, every = np.diff(amounts), np.arange(len(amounts))
     last = gaps.argmax(axis=1)
