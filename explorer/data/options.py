@@ -137,6 +137,7 @@ class FeatureSettings(Spec, frozen=True):
             N_("One column's own scaling: auto, none, standard, robust or log; may be repeated."),
             flag="--transform",
             metavar="COLUMN=KIND",
+            words={scale: scale for scale in SCALES},  # in either case
             resets=("s",),
             of_terms=False,
         ),

@@ -248,6 +248,14 @@ def test_the_order_of_rows_and_columns_changes_nothing(seed, count, dropped):
     np.testing.assert_allclose(second.matrix[np.ix_(*back)], first.matrix, 1e-12, 1e-12)
 
 
+def test_order_chooses_neither_the_known_class_nor_the_text():
+    remarks = ["ok"] * 300 + [f"{row} " + "word " * 30 for row in range(300)]
+    for step in (1, -1):
+        columns = {"type": ["a", "b"] * 300, "group": ["c", "d"] * 300, "remark": remarks[::step]}
+        roles = {c.name: c.role for c in table_of(dict([*columns.items()][::step])).columns}
+        assert roles == {"type": Role.IGNORED, "group": Role.CLASS, "remark": Role.TEXT}
+
+
 def test_preparing_imports_neither_scipy_nor_scikit_learn(rng, tmp_path):
     pl.DataFrame(messy(rng, 90), nan_to_null=True).write_csv(tmp_path / "t.csv")
     script = (

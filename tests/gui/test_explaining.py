@@ -78,9 +78,9 @@ def test_a_box_or_lasso_selects_the_rows_within(opened, tool, corners):
 
 def test_rows_sort_by_value_and_can_be_searched(opened):
     rows = opened.view(opened.space.rows)
-    rows.list.horizontalHeader().setSortIndicator(4, Qt.SortOrder.AscendingOrder)
+    rows.list.horizontalHeader().setSortIndicator(5, Qt.SortOrder.AscendingOrder)
     opened.settle()
-    values = [cell(rows.list, line, 4) for line in range(401)]
+    values = [cell(rows.list, line, 5) for line in range(401)]
     assert values[-1] == "" and values[:-1] == sorted(values[:-1], key=float)
     rows.search.setText("KIND 4")
     opened.settle()

@@ -192,9 +192,14 @@ def _sample(cells: pl.DataFrame, index: int) -> pl.Series:
     return cells.to_series(index).gather_every(max(1, cells.height // 2000))
 
 
+def _by_name(columns: Sequence[Column]) -> list[tuple[int, Column]]:
+    """With their places. Names settle ties, so that the order of the columns does not."""
+    return sorted(enumerate(columns), key=lambda pair: pair[1].name)
+
+
 def _choose_class(cells: pl.DataFrame, columns: list[Column], words: Sequence[str]) -> None:
     for pattern in _CLASS:
-        for index, column in enumerate(columns):
+        for index, column in _by_name(columns):
             if column.role is Role.IGNORED and re.search(pattern, words[index]):
                 sample = _sample(cells, index)
                 if 1 < sample.n_unique() <= max(0.6 * len(sample), min(len(sample) - 1, 5)):
@@ -262,15 +267,19 @@ def _choose_text(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
     features = [index for index, column in enumerate(columns) if column.role is Role.FEATURE]
     if len(features) > 3:
         return
+    needed = (4, 12, 50, 50)[len(features)]
     lengths = {}
-    for index, column in enumerate(columns):
+    for index, column in _by_name(columns):
         if column.kind in (Kind.TEXT, Kind.CATEGORY) and column.role is Role.IGNORED:
-            sample = _sample(cells, index).head(200)
+            texts = cells.to_series(index)
+            if 2 * texts.str.len_bytes().sum() < needed * len(texts):
+                continue
+            # By hash, so that the order of the rows does not choose them.
+            sample = texts.gather(texts.hash().arg_sort().gather_every(1 + len(texts) // 400))
             # A word of unspaced text is about two characters.
             count = sample.str.count_matches(r"[ぁ-鿿]{2}|[\w--[ぁ-鿿]]+").to_numpy().mean()
             if sample.n_unique() > min(10, len(sample) / 2):
                 lengths[index] = count * (2 if re.search(_TEXT, words[index]) else 1)
-    needed = (4, 12, 50, 50)[len(features)]
     best = max(lengths, key=lengths.__getitem__, default=None)
     if best is not None and lengths[best] >= needed:
         columns[best] = replace(columns[best], role=Role.TEXT, reason=Reading.PROSE())

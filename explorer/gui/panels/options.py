@@ -57,8 +57,9 @@ class OptionsPanel(QWidget):
     def _update(self) -> None:
         session, more = self._session, self.more.isChecked()
         features, space = session.clustering.features, session.clustering.space
+        varied = features and set(features.treatments.values()) - {features.scale}
         automatic = {
-            "scale": features and features.scale,
+            "scale": _("by column") if varied else features and features.scale,
             "reduce": space and (space.components or _("all")),
             "metric": space and space.metric,
         }
