@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 Watcher: TypeAlias = Callable[[str | None, float | None], None]
 T = TypeVar("T")
+U = TypeVar("U")
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -38,3 +39,13 @@ def finish(steps: Generator[Any, None, T]) -> T:
             next(steps)
         except StopIteration as end:
             return end.value
+
+
+def relay(steps: Iterator[T], convert: Callable[[T], U]) -> Generator[U, None, Any]:
+    """Like `yield from steps`, with each step converted. It returns what `steps` returns."""
+    while True:
+        try:
+            step = next(steps)
+        except StopIteration as end:
+            return end.value
+        yield convert(step)

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.analysis.history import COMPOSITE, History, Step
 from explorer.analysis.memory import array_bytes
-from explorer.analysis.methods.base import Solver, Steps, Survey, relay
+from explorer.analysis.methods.base import Solver, Steps, Survey
 from explorer.analysis.methods.registry import Method, default_method
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings
@@ -18,7 +18,7 @@ from explorer.data.features.build import Features, build_features
 from explorer.data.table import Table
 from explorer.errors import InputError
 from explorer.language import _
-from explorer.monitor import finish
+from explorer.monitor import finish, relay
 
 # Finished runs are kept, so that going back is instant, until they take this many bytes.
 KEPT_BYTES = 200_000_000
@@ -159,10 +159,10 @@ def analyse(table: Table, settings: Settings, *, whole_history: bool = False) ->
 
 
 def refit(result: Result, points: Matrix) -> Ints:
-    """Cluster other points of the result's space as it was clustered: same s, or same k."""
-    convex = result.fit.convex
-    dial = {"s": convex.s} if convex else {"k": max(1, result.cluster_count)}
-    spec = result.settings.changed(**dial).spec()
+    """Cluster other points of the result's space as it was clustered, into as many clusters."""
+    spec = result.settings.spec()
+    if result.fit.splits or not result.fit.convex:  # the kernel's own groups follow from s alone
+        spec = result.settings.changed(k=max(1, result.cluster_count), certify=False).spec()
     solver = spec.solver_type()(Space(points, result.space.metric), spec)
     return finish(solver.run(spec, live=False)).labels
 

@@ -16,11 +16,12 @@ from explorer.core.checks import checked
 from explorer.core.groups import cluster_sizes
 from explorer.core.model import FINITE, Model
 from explorer.core.projections import Axes
+from explorer.core.structure import Structure
 from explorer.data.features.encoded import Features
 from explorer.data.table import Table
 from explorer.language import _
 from explorer.notes import Note
-from explorer.specs import Positive, Whole
+from explorer.specs import Positive, Share, Whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Space:
     components: int = 0  # how many components the features were reduced to; 0 if they were not
     embed: Callable[[Matrix], Matrix] = lambda matrix: matrix  # features -> points
     axes: Axes | None = None  # of the components
+    unreduced: Floats | None = None  # the dense rows that those were taken from
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class ConvexSolution:
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """Repeated bisection's tree. Node 0 is the root, and split i makes nodes 2i + 1 and 2i + 2."""
+    """The tree of clusters. Node 0 is the root, and split i makes nodes 2i + 1 and 2i + 2."""
 
     nodes: Ints  # per split: the node that it divided
     gains: Floats  # per split
@@ -71,7 +73,9 @@ class Fit:
     outliers: Bools | None = None  # per point; an outlier is labelled with its nearest cluster
     model: Model | None = None  # assigns new rows; a glimpse in mid-run may have none
     notes: tuple[Note, ...] = ()
-    # What only one method has.
+    # What only some methods have.
+    structure: Structure | None = None
+    stability: Share | None = None  # of the rows, that keep their cluster in resamples
     convex: ConvexSolution | None = None
     splits: Splits | None = None
 

@@ -35,4 +35,5 @@ def build_space(
     def embed(matrix: Matrix) -> Matrix:
         return normalise(axes.apply(normalise(matrix)))
 
-    return Space(normalise(axes.apply(points)), metric, components, embed, axes)
+    unreduced = None if features.sparse else points
+    return Space(normalise(axes.apply(points)), metric, components, embed, axes, unreduced)

@@ -57,7 +57,9 @@ def _euclidean_silhouettes(points: Matrix, labels: Ints, measured: Ints) -> Floa
         squares += norms[rows, None]
         squares[np.arange(len(rows)), rows] = 0
         distances = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
-        return _from_sums(np.add.reduceat(distances, starts, axis=1), labels[rows], sizes)
+        return silhouettes_from_sums(
+            np.add.reduceat(distances, starts, axis=1), labels[rows], sizes
+        )
 
     parts = blocks(len(measured), max(4, 250_000 // len(labels)))
     with threadpool_limits(1, "blas"):  # The pool has the cores.
@@ -77,10 +79,10 @@ def _cosine_silhouettes(points: Matrix, labels: Ints, sizes: Ints, measured: Int
     sums[np.arange(len(own)), own] -= 1 - row_squares(sample)
     # What rounding leaves of a zero distance would give identical rows any silhouette.
     sums[sums <= 1e-12 * sizes] = 0
-    return _from_sums(sums, own, sizes)
+    return silhouettes_from_sums(sums, own, sizes)
 
 
-def _from_sums(sums: Floats, own: Ints, sizes: Ints) -> Floats:
+def silhouettes_from_sums(sums: Floats, own: Ints, sizes: Ints) -> Floats:
     """Silhouettes from each point's summed distances to each cluster. A lone point scores 0."""
     rows = np.arange(len(own))
     inside = sums[rows, own] / np.maximum(sizes[own] - 1, 1)

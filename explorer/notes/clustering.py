@@ -12,6 +12,17 @@ class Clustering(Wording):
     )
     OUTLIERS = N_("Outliers: {count:,}. Each is flagged and listed with a near cluster.")
 
+    # Convex clustering
+    FITTED_ON_SAMPLE = N_(
+        "The weights π, the criterion and the gap are those of a sample of {rows:,} rows; every "
+        'row has its cluster. "Certify on all rows" (--certify) fits them on all.'
+    )
+    SOUGHT_ON_SAMPLE = N_("The clusters' shapes were found in a sample of {rows:,} rows.")
+    NO_STRUCTURE = N_(
+        "The rows have no gaps between them and the columns are unrelated, so any division is "
+        "arbitrary. Ask for a number of clusters if you need one all the same."
+    )
+
     # Repeated bisection
     COUNT_SUGGESTED = N_(
         "The number of clusters, {count}, was suggested by the gains of the splits."

@@ -169,7 +169,7 @@ def test_a_failure_in_the_worker_names_the_log_and_the_work_goes_on(opened, monk
         raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr("explorer.analysis.methods.convex.partition", exhausted)
+        patch.setattr("explorer.core.convex.clusterer.by_tree", exhausted)
         opened.session.set_width(0.3)
         opened.settle()
     message = opened.space.scope.message.text()

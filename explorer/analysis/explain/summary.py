@@ -84,6 +84,8 @@ def as_json(result: Result) -> dict[str, Any]:
         "criterion": float(fit.criterion) if math.isfinite(fit.criterion) else None,
         "criterion_name": fit.criterion_name,
         "iterations": int(fit.iterations),
+        "structure": fit.structure,
+        "stability": fit.stability,
         "notes": list(result.notes),
     }
     if convex := fit.convex:
@@ -91,5 +93,6 @@ def as_json(result: Result) -> dict[str, Any]:
             "s": float(convex.s),
             "gap": float(convex.gap),
             "exemplars": len(convex.exemplars),
+            "certified": is_certified(result),
         }
     return summary

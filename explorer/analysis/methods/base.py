@@ -1,9 +1,9 @@
 """What the pipeline asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from explorer.analysis.history import Step
 from explorer.analysis.methods.registry import Method
@@ -11,8 +11,6 @@ from explorer.analysis.result import Fit, Space
 from explorer.core.model import Model
 from explorer.data.features.encoded import Features
 
-T = TypeVar("T")
-U = TypeVar("U")
 M = TypeVar("M", bound=Method)
 
 
@@ -27,6 +25,10 @@ class Survey:
     height_name: str = ""
     best: tuple[tuple[float, int], ...] = ()  # position and cluster count, best first
     sampled: bool = False
+    # Quality against the number of clusters, whose suggested values are those in `best`.
+    counts: tuple[int, ...] = ()
+    qualities: tuple[float, ...] = ()
+    quality_name: str = ""
 
 
 # A Fit among the steps is a quick look that is no part of the run's history.
@@ -60,16 +62,6 @@ class Solver(ABC, Generic[M]):
     @abstractmethod
     def survey(self) -> Iterator[Survey]:
         """Fill in the slider's picture, a little at a time."""
-
-
-def relay(steps: Iterator[T], convert: Callable[[T], U]) -> Generator[U, None, Any]:
-    """Like `yield from steps`, with each step converted. It returns what `steps` returns."""
-    while True:
-        try:
-            step = next(steps)
-        except StopIteration as end:
-            return end.value
-        yield convert(step)
 
 
 def count_range(space: Space) -> tuple[int, int]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.analysis import history
 from explorer.analysis.history import Step
-from explorer.analysis.methods.base import Solver, Steps, Survey, count_range, relay
+from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
 from explorer.analysis.methods.registry import Bisection
 from explorer.analysis.result import Fit, Space, Splits
 from explorer.core.bisection.assign import CentroidModel
@@ -14,6 +14,7 @@ from explorer.core.bisection.bisector import BisectionStep, Bisector
 from explorer.core.groups import by_falling_size, cluster_sizes
 from explorer.data.features.encoded import Features
 from explorer.language import _
+from explorer.monitor import relay
 
 
 class BisectionSolver(Solver[Bisection]):

@@ -14,9 +14,19 @@ Clusters = Annotated[
     Count | None,
     Setting(
         N_("Clusters"),
-        N_("The number of clusters; convex finds an s that gives it."),
+        N_("Exactly this many clusters."),
         flag="-k",
-        excludes=("s", "min_gain"),
+        excludes=("between", "min_gain"),
+    ),
+]
+Between = Annotated[
+    tuple[Count, Count] | None,
+    Setting(
+        N_("Clusters between"),
+        N_("The least and the most clusters that may be chosen, such as 3-8."),
+        automatic=N_("Any number"),
+        metavar="LEAST-MOST",
+        excludes=("k", "min_gain"),
     ),
 ]
 Components = Annotated[
@@ -48,6 +58,12 @@ class Method(Spec, frozen=True, tag_field="method", tag=str.lower):
     module: ClassVar[str]  # beside this one; it defines `SOLVER`
     dial: ClassVar[str | None] = "k"  # the setting that the slider moves
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        least, most = getattr(self, "between", None) or (1, 1)
+        if least > most:
+            raise InputError(_("Give the least number of clusters first, as in 3-8."))
+
     @classmethod
     def key(cls) -> str:
         return str(cls.__struct_config__.tag)
@@ -59,7 +75,7 @@ class Method(Spec, frozen=True, tag_field="method", tag=str.lower):
 
 class Convex(Method, frozen=True):
     title = N_("Convex clustering")
-    about = N_("Finds exemplar rows at a width s. It has one optimum, and certifies it.")
+    about = N_("Finds exemplar rows at a width s, and joins them into clusters of any shape.")
     module = "convex"
     dial = "s"
 
@@ -70,10 +86,12 @@ class Convex(Method, frozen=True):
             N_("The kernel width, in the units of the scaled columns."),
             flag="-s",
             metavar="WIDTH|auto",
-            excludes=("k", "min_gain"),
+            excludes=("min_gain",),
+            resets=("k",),
         ),
     ] = None
     k: Clusters = None
+    between: Between = None
     reduce: Components = None
     solver: Annotated[
         str,
@@ -91,7 +109,7 @@ class Convex(Method, frozen=True):
         Setting(
             N_("Refine cluster shapes"),
             N_(
-                "Lets clusters be stretched and of unequal spread when rows are labelled. "
+                "Joins the kernel's groups into clusters of any shape and spread. "
                 "π, the criterion and the gap stay those of the convex problem."
             ),
         ),
@@ -115,11 +133,17 @@ class Convex(Method, frozen=True):
             advanced=True,
         ),
     ] = 1e-6
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.s and self.k:
-            raise InputError(_("Give -s or -k, not both: each decides the number of clusters."))
+    certify: Annotated[
+        bool,
+        Setting(
+            N_("Certify on all rows"),
+            N_(
+                "With an automatic s, a large table's weights are fitted on a sample. This fits "
+                "and certifies them on all rows, which can take minutes. The clusters stay."
+            ),
+            advanced=True,
+        ),
+    ] = False
 
 
 class Bisection(Method, frozen=True):

@@ -12,11 +12,9 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.convex.labels.partition import partition
-from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.clusterer import ConvexClusterer
+from explorer.core.convex.labels.sample import Columns
 from explorer.core.convex.selection.reduction import suggested_components
-from explorer.core.convex.selection.width_search import WidthPath
-from explorer.core.convex.solver.step import ConvexStep
 from explorer.core.projections import principal_axes
 from explorer.monitor import finish
 from explorer.notes.clustering import Clustering
@@ -30,8 +28,10 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
     s : float or "auto", default "auto"
         The kernel's width, in the units of X.
     n_clusters : int or None, default None
-        With s="auto", find a width that gives this many clusters, or log a warning and take the
-        nearest count.
+        Exactly this many clusters, with any `s`; fewer, with a logged warning, only if X has fewer
+        distinct rows.
+    between : (int, int) or None, default None
+        The least and the most clusters that may be chosen.
     solver : "newton" or "em", default "newton"
         The certified active-set solver, or classic EM.
     tol : float, default 1e-6
@@ -40,11 +40,13 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
     max_iter : int or None, default None
         None takes the solver's own limit.
     refine : bool, default True
-        Fit each cluster's shape and label rows by it. The weights, criterion and gap stay those
-        of the convex problem.
+        Join the kernel's groups into clusters of any shape. The weights, criterion and gap stay
+        those of the convex problem.
     reduce : "auto" or int, default "auto"
         The principal components to cluster on; 0 keeps the columns. "auto" reduces a wide table,
         but never when `s` is given.
+    certify : bool, default False
+        With s="auto", fit the weights on all rows even where that is slow. The labels are the same.
 
     Attributes
     ----------
@@ -52,11 +54,14 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
     membership_ : (n_samples,) each row's probability of being in its cluster
     outliers_ : (n_samples,) True for stray rows
     n_clusters_ : int
-    cluster_centers_ : (n_clusters, n_features) each cluster's leading exemplar, a row of X
+    structure_ : "natural" for groups with valleys between them, "segments" for a division of rows
+        that have none, and "none" for one cluster or a division of noise
+    cluster_centers_ : (n_clusters, n_features) each cluster's most typical row of X
     weights_ : (n_samples,) π
     exemplars_ : the rows with π > 0
     s_, criterion_, gap_, n_iter_ : the width, the mean log-likelihood, its greatest possible
         distance from the optimum, and the iterations; on the components, if X was reduced
+    sampled_ : True if the weights, criterion and gap are those of a sample of the rows
     n_components_ : int, 0 if X was not reduced
     components_, mean_ : the axes of the reduction, `(X - mean_) @ components_.T`, or None
     """
@@ -66,37 +71,47 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         s: float | str = "auto",
         *,
         n_clusters: int | None = None,
+        between: tuple[int, int] | None = None,
         solver: str = "newton",
         tol: float = 1e-6,
         max_iter: int | None = None,
         refine: bool = True,
         reduce: int | str = "auto",
+        certify: bool = False,
     ) -> None:
         self.s = s
         self.n_clusters = n_clusters
+        self.between = between
         self.solver = solver
         self.tol = tol
         self.max_iter = max_iter
         self.refine = refine
         self.reduce = reduce
+        self.certify = certify
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         self._check_parameters()
         X = validate_data(self, X, dtype=np.float64, order="C")
         self._fit_reduction(X)
-        problem = ConvexProblem(self._reduced(X))
-        self.s_, start = self._width(problem)
+        source = Columns(X, self._axes.components) if self._axes else None
+        clusterer = ConvexClusterer(self._reduced(X), source, self.refine)
         options: dict[str, Any] = {
             "solver": self.solver,
             "tol": self.tol,
             "max_iter": self.max_iter,
         }
-        step = finish(problem.solve(self.s_, start=start, **options))
+        if chosen := finish(clusterer.search.choose()) if self.s == "auto" else None:
+            step = finish(clusterer.solve_chosen(chosen, self.certify, **options))
+        else:
+            step = finish(clusterer.problem.solve(float(self.s), **options))
         if step.gap > self.tol > 0:
             stopped = Clustering.STOPPED_SHORT(count=step.iteration, gap=step.gap)
             warnings.warn(str(stopped), ConvergenceWarning, stacklevel=2)
-        found = partition(problem, step, refine=self.refine)
+        found = clusterer.partition(step, self.n_clusters, self.between, chosen=chosen)
+        if self.n_clusters and len(found.centrals) < self.n_clusters:
+            short = Clustering.FEW_DISTINCT(asked=int(self.n_clusters), count=len(found.centrals))
+            logging.getLogger(__name__).warning(str(short))
 
         self._model = found.model
         self.labels_, self.membership_ = found.labels, found.membership
@@ -105,8 +120,7 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         self.exemplars_, self.weights_ = step.exemplars, np.zeros(len(X))
         self.weights_[step.exemplars] = step.weights
         self.criterion_, self.gap_, self.n_iter_ = step.criterion, step.gap, step.iteration
-        if start and not start.preview and self.solver == "newton":
-            self.n_iter_ += start.iteration
+        self.s_, self.sampled_, self.structure_ = step.s, step.preview, found.structure.value
         return self
 
     def predict(self, X: Matrix) -> Ints:
@@ -126,7 +140,12 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         ):
             if (count := getattr(self, name)) != unset:
                 check_scalar(count, name, Integral, min_val=least)
-        check_scalar(self.refine, "refine", (bool, np.bool_))
+        if self.between is not None:
+            least, most = self.between
+            check_scalar(least, "between[0]", Integral, min_val=1)
+            check_scalar(most, "between[1]", Integral, min_val=least)
+        for name in ("refine", "certify"):
+            check_scalar(getattr(self, name), name, (bool, np.bool_))
         if not self.tol >= 0:
             raise ValueError(f"tol must be 0 or more, not {self.tol}.")
 
@@ -142,15 +161,3 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
 
     def _reduced(self, X: Floats) -> Floats:
         return self._axes.apply(X) if self._axes else X
-
-    def _width(self, problem: ConvexProblem) -> tuple[float, ConvexStep | None]:
-        if self.s != "auto":
-            return float(self.s), None
-        path = WidthPath(problem, refine=self.refine)
-        if self.n_clusters is None:
-            point = finish(path.choose())
-        else:
-            point, note = finish(path.for_count(self.n_clusters))
-            if note:
-                logging.getLogger(__name__).warning(note)
-        return point.s, point.step

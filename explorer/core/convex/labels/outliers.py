@@ -7,7 +7,6 @@ import numpy as np
 from explorer.arrays import Bools, Floats, Ints
 from explorer.core.convex.labels.coincident import join
 from explorer.core.convex.labels.mean_shift import Mixture
-from explorer.core.convex.labels.sample import copies
 from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.solver.step import ConvexStep
 
@@ -25,11 +24,16 @@ class Grouping:
     rows: Ints  # of the sites
     groups: Ints  # per site: its cluster, or the number `clusters` for a stray
     clusters: int
-    modes: int  # strays included
+    modes: Ints  # per site: the mode that it climbs to
 
 
-def group_exemplars(problem: ConvexProblem, step: ConvexStep, coarse: bool = False) -> Grouping:
-    """`coarse` first moves the weights to the representatives, to bound the work."""
+def group_exemplars(
+    problem: ConvexProblem, step: ConvexStep, coarse: bool = False, copies: float = 1
+) -> Grouping:
+    """`coarse` first moves the weights to the representatives, to bound the work.
+
+    `copies` is how many times over the table holds its rows.
+    """
     total = float(problem.counts.sum())
     rows, weights = step.exemplars, step.weights
     if coarse:
@@ -44,7 +48,7 @@ def group_exemplars(problem: ConvexProblem, step: ConvexStep, coarse: bool = Fal
     mixture = Mixture(problem.points[rows], weights, step.s)
     modes = mixture.modes()
 
-    sizes = np.bincount(modes, weights) * (total / copies(problem))
+    sizes = np.bincount(modes, weights) * (total / copies)
     # A representative stands for many rows, but is the evidence of only one.
     grain = max(1.0, sizes.sum() / PREVIEW_ROWS) if step.preview or coarse else 1.0
     kept = ~_strays(sizes / grain)
@@ -53,7 +57,7 @@ def group_exemplars(problem: ConvexProblem, step: ConvexStep, coarse: bool = Fal
         kept[hopeful] = mixture.vote(centres, np.where(kept, 0, 1)[modes], 1)[1] < ISLAND_OVERLAP
     clusters = int(kept.sum())
     groups = np.where(kept, np.cumsum(kept) - 1, clusters)[modes]
-    return Grouping(mixture, rows, groups, clusters, len(sizes))
+    return Grouping(mixture, rows, groups, clusters, modes)
 
 
 def _heaviest_first(rows: Ints, weights: Floats, total: float) -> tuple[Ints, Floats]:

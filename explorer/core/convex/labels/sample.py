@@ -1,111 +1,196 @@
-"""The rows that shapes are fitted to and widths are scored on: the same rows at every width."""
+"""The rows in which structure is sought: the same at every width, and in any order of the table."""
 
+from copy import copy
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints
-from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
+from explorer.arrays import Bools, Floats, Ints
+from explorer.core.convex.labels.neighbours import nearest_neighbours
+from explorer.core.convex.selection import tuning
+from explorer.core.projections import principal_axes
 from explorer.monitor import checkpoint
 
-FULL_COLUMNS = 32  # above this, shapes keep to the axes
-ROWS_PER_COLUMN = 4  # and so they do with fewer rows than this
-LEAST_PER_CELL = 3
-LEAST_EVIDENCE = 24  # rows; discounting copies stops here
-SURVEYED_CELLS = 100_000
-FLAT = 1e-4  # a direction with this share of the average spread holds nothing
+FAR_ROWS = 200  # the most that are added from beyond the bulk, so that a small far group shows
+FAINT_AXIS = 1e-7  # of the variance
+RESAMPLED = 0.8
 
 
 @dataclass(frozen=True, eq=False)
+class Columns:
+    """The table that some points are the principal components of."""
+
+    values: Floats
+    components: Floats  # the points' columns × the table's
+
+
 class Sample:
-    rows: Ints
-    points: Floats
-    weights: Floats  # they sum to the number of independent rows that the sample is worth
-    parameter_cost: float  # of one more cluster's mean and share, in log-likelihood
-    floor: Floats  # scatter that every cluster has: blocks x width x width
+    """Its coordinates are `points @ axes`: principal axes, in units of the rows' spread."""
 
+    def __init__(self, points: Floats, source: Columns | None = None) -> None:
+        self._all = points
+        self.columns = source.values if source else points
+        self.order = _without_copies(*_along_main_axis(points))
+        self.axes = _frame(points[evenly(self.order, tuning.NARROW_ROWS)])
+        self._loadings = source.components.T @ self.axes if source else self.axes
+        self.narrow = self.axes.shape[1] <= tuning.NARROW
+        rows = self._drawn(tuning.NARROW_ROWS if self.narrow else tuning.WIDE_ROWS)
+        self.complete = len(rows) == len(self.order)
+        self.drawn = rows  # with the isolated ones
+        self._settle(rows)
 
-_samples: WeakKeyDictionary[ConvexProblem, dict[int, Sample]] = WeakKeyDictionary()
-_copies: WeakKeyDictionary[ConvexProblem, float] = WeakKeyDictionary()
+    def resampled(self, seed: int) -> tuple[Self, Bools]:
+        """The sample of a random 80% of the table, and which of this one's rows it has."""
+        other, kept = copy(self), np.zeros(len(self._all), np.bool_)
+        kept[self.larger] = np.random.default_rng(seed).random(len(self.larger)) < RESAMPLED
+        kept[self.rows[0]] = True
+        vars(other).pop("log_density", None)
+        other.larger = self.larger[kept[self.larger]]
+        other._settle(self.rows[kept[self.rows]])
+        return other, np.isin(self.rows, other.rows)
 
+    def _settle(self, rows: Ints) -> None:
+        count = min(tuning.NEIGHBOURS, int(len(rows) ** 0.5) + 1)
+        blurred = self.blurred(rows)
+        neighbours, distances = nearest_neighbours(blurred, count)
+        if distances.shape[1] > 1:
+            reach = distances[:, (distances.shape[1] - 1) // 2]
+            around = np.median(reach[neighbours], axis=1)
+            if not (kept := (reach <= tuning.ISOLATED * around) | (around == 0)).all():
+                rows, blurred = rows[kept], blurred[kept]
+                neighbours, distances = nearest_neighbours(blurred, count)
+        self.rows, self.points = rows, blurred
+        self.neighbours, self._distances = neighbours, distances + 1e-9
 
-def sample_of(problem: ConvexProblem, size: int) -> Sample:
-    """All rows, or about `size`, with some from around each representative however few it has."""
-    known = _samples.setdefault(problem, {})
-    total = len(problem.points)
-    size = total if total <= 1.5 * size else size
-    if size not in known:
-        rows, weights = (
-            (np.arange(total), problem.counts) if size == total else _draw(problem, size)
-        )
-        points = problem.points if size == total else problem.points[rows]
-        evidence = min(total, max(total / copies(problem), LEAST_EVIDENCE))
-        worth = min(len(rows), evidence)
-        # The sample's share of BIC's penalty on all rows, and AIC's for fitting its own noise.
-        share = worth / evidence
-        cost = (points.shape[1] + 1) * float(share * np.log(evidence) / 2 + 1 - share)
-        floor = next(iter(known.values())).floor if known else _floor(problem.points)
-        known[size] = Sample(rows, points, weights * (worth / weights.sum()), cost, floor)
-    return known[size]
+    def exact(self, rows: Ints) -> Floats:
+        return self._all[rows] @ self.axes
 
+    def blurred(self, rows: Ints) -> Floats:
+        """Coordinates with noise that fills the gaps between ratings, counts and categories."""
+        points = self.exact(rows)
+        if self.blur.any():
+            spreads, axes = np.linalg.eigh(self.blur)
+            root = (axes * np.sqrt(spreads.clip(0))) @ axes.T
+            points += np.random.default_rng(0).standard_normal(points.shape) @ root
+        return points
 
-def copies(problem: ConvexProblem) -> float:
-    """How many times over the table holds its rows: 1 unless even its rare rows are repeated."""
-    if problem not in _copies:
-        points = problem.points
-        mixer = np.random.default_rng(0).uniform(1, 2, points.shape[1])
-        keys = np.einsum("ij,j->i", points, mixer)
+    @cached_property
+    def larger(self) -> Ints:
+        """The sample's rows and then more, for work that is cheap."""
+        if self.complete:
+            return self.rows
+        rows = self._drawn(tuning.LARGER_ROWS)
+        return np.concatenate((self.rows, rows[~np.isin(rows, self.drawn)]))
+
+    @cached_property
+    def blur(self) -> Floats:
+        """The covariance of that noise."""
+        rows = evenly(self.order, max(200, min(1000, 200_000 // self.columns.shape[1])))
+        values = np.sort(self.columns[rows], axis=0)
+        gaps = np.sort(np.diff(values, axis=0), axis=0)
+        ties = np.count_nonzero(gaps == 0, axis=0)
+        # A few distinct rows are a list of kinds, not a lattice.
+        if len(rows) <= tuning.HANDFUL or len(np.unique(self.exact(rows)[:, 0])) <= tuning.HANDFUL:
+            return np.zeros((self.axes.shape[1],) * 2)
+        places = np.minimum(ties + (len(gaps) - ties) // 4, len(gaps) - 1)
+        steps = np.where(2 * ties > len(gaps), gaps[places, np.arange(len(ties))], 0)
+        middle = values[len(rows) // 2]
+        heap = np.max([(values == values[i]).mean(axis=0) for i in (0, len(rows) // 2, -1)], axis=0)
+        spread = np.abs(values - middle)[len(rows) // 50 : -1 - len(rows) // 50].mean(axis=0)
+        deviations = np.maximum(tuning.BLUR * steps, tuning.TIE_BLUR * heap * spread * (heap > 0.1))
+        scaled = self._loadings * deviations[:, None]
+        return scaled.T @ scaled
+
+    @cached_property
+    def log_density(self) -> Floats:
+        """At each row, up to a constant. A curve in a plane counts as having one dimension."""
+        count = self._distances.shape[1]
+        if count < 3:
+            return np.zeros(len(self.rows))
+        growth = np.log(self._distances[:, -1] / self._distances[:, count // 3 - 1]).mean()
+        dimension = min(np.log(count / (count // 3)) / max(growth, 1e-9), self.points.shape[1])
+        return -dimension / 2 * np.log((self._distances**2).mean(axis=1))
+
+    @cached_property
+    def unit(self) -> float:
+        """One unit of the coordinates, in those of the points."""
+        return float(1 / np.linalg.norm(self.axes[:, 0]))
+
+    @cached_property
+    def finest_width(self) -> float:
+        """The narrowest kernel that still spans a few rows, in the units of the points."""
+        if not self._distances.size:
+            return self.unit
+        spacing = np.median(self._distances[:, min(4, self._distances.shape[1] // 2)])
+        return self.unit * float(spacing) / max(1, self.points.shape[1] / 2) ** 0.5
+
+    def contacts(self, labels: Ints) -> tuple[Ints, Floats]:
+        """The pairs of labels whose rows are neighbours, and how many such neighbours each has."""
+        count, others = labels.max() + 1, labels[self.neighbours]
+        rows, places = np.nonzero(others != labels[:, None])
+        own, other = labels[rows], others[rows, places]
+        keys = np.minimum(own, other) * count + np.maximum(own, other)
+        keys, links = np.unique(keys, return_counts=True)
+        return np.stack(np.divmod(keys, count), axis=1), links.astype(float)
+
+    def _drawn(self, wanted: int) -> Ints:
+        if len(self.order) <= 1.25 * wanted:
+            return self.order
+        rows = evenly(self.order, wanted)
+        return np.concatenate((rows, self._far[~np.isin(self._far, rows)]))
+
+    @cached_property
+    def _far(self) -> Ints:
         checkpoint()
-        repeats = np.unique(keys, return_counts=True)[1]
-        _copies[problem] = float(_lower_quartile(repeats))
-    return _copies[problem]
+        centre = np.median(self._all[evenly(self.order, 1000)], axis=0)
+        squares = np.einsum("ij,ij->i", self._all, self._all) - 2 * self._all @ centre
+        squares = squares[self.order] + centre @ centre
+        far = squares > 2 * np.quantile(evenly(squares, 10_000), 0.995)
+        return evenly(self.order[far], FAR_ROWS)
 
 
-def _draw(problem: ConvexProblem, size: int) -> tuple[Ints, Floats]:
-    few = problem.representatives(PREVIEW_ROWS)
-    cells = few.cells
-    chances = np.maximum(size / len(cells), LEAST_PER_CELL / few.counts).astype(np.float32)
-    drawn = np.random.default_rng(0).random(len(cells), np.float32) < chances[cells]
-    drawn[few.rows[np.bincount(cells[drawn], minlength=len(chances)) == 0]] = True
-    rows = np.flatnonzero(drawn)
-    return rows, (few.counts / np.bincount(cells[rows]))[cells[rows]]
+def evenly(values: np.ndarray, count: int) -> np.ndarray:
+    if len(values) <= count:
+        return values
+    return values[((np.arange(count) + 0.5) * (len(values) / count)).astype(np.int64)]
 
 
-def _floor(points: Floats) -> Floats:
-    """Scatter that stops rounding and redundant columns from passing for tight clusters.
-
-    A column recorded in steps is blurred by one step. A direction in which the rows do not vary
-    gets so much scatter that it no longer counts.
-    """
-    total, columns = points.shape
-    size = min(total, 1000, max(100, SURVEYED_CELLS // columns))
-    few = points[np.random.default_rng(0).choice(total, size, replace=False)]
-    steps = _least_typical(np.diff(np.sort(few, axis=0), axis=0))
-    steps *= min(1, total / LEAST_EVIDENCE)  # among a handful of rows, ties say little
-    moves = np.diff(few, axis=0)
-    scales = _least_typical(np.abs(moves))
-    unit = scales.max() or 1.0
-    varied = scales > 1e-100 * unit
-    scales = np.where(varied, scales, unit)
-    variances = steps**2 / 12 + np.where(varied, 1e-8, 1) * scales**2 + 1e-290
-    if columns > FULL_COLUMNS or total < ROWS_PER_COLUMN * columns:
-        return variances[:, None, None]
-    # Only the moves' directions count, so that a far row cannot make the rest look flat.
-    moves /= scales
-    moves /= np.abs(moves).max(axis=1, keepdims=True) + 1e-300
-    spreads, axes = np.linalg.eigh(moves.T @ moves)
-    flat = axes[:, spreads < FLAT * spreads.mean()] * scales[:, None]
-    return (np.diag(variances) + flat @ flat.T)[None]
+def _skewed_right(points: Floats, axes: Floats) -> Floats:
+    """Turn axes by a rule that does not depend on the order of the columns."""
+    along = points @ axes
+    along = (along - along.mean(axis=0)) / (np.abs(along).max(axis=0) + 1e-300)
+    return axes * np.where((along * along * along).sum(axis=0) < 0, -1, 1)
 
 
-def _least_typical(gaps: Floats) -> Floats:
-    """The lower quartile of each column's positive gaps, or 0 if it has none."""
-    gaps = np.sort(np.vstack([gaps, np.zeros(gaps.shape[1])]), axis=0)
-    positive = np.count_nonzero(gaps, axis=0)
-    places = np.minimum(len(gaps) - positive + positive // 4, len(gaps) - 1)
-    return gaps[places, np.arange(gaps.shape[1])]
+def _along_main_axis(points: Floats) -> tuple[Ints, Floats]:
+    """The rows in order along their widest direction, and their places on it."""
+    axis = _skewed_right(points, principal_axes(points, 1).components.T)[:, 0]
+    # Not a matrix product, which may round equal rows differently.
+    places = np.einsum("ij,j->i", points, axis)
+    checkpoint()
+    order = places.argsort()
+    return order, places[order]
 
 
-def _lower_quartile(values: Ints) -> int:
-    return int(np.searchsorted(np.cumsum(np.bincount(values)), len(values) / 4))
+def _without_copies(order: Ints, places: Floats) -> Ints:
+    """A table that holds even its rare rows several times has no more evidence than one copy."""
+    starts = np.flatnonzero(np.diff(places, prepend=-np.inf))
+    if len(starts) == len(order) or len(starts) <= tuning.HANDFUL:
+        return order
+    repeats = np.diff(starts, append=len(order))
+    copies = int(np.quantile(repeats, 0.25, method="lower"))
+    return order[(np.arange(len(order)) - starts.repeat(repeats)) % copies == 0]
+
+
+def _frame(points: Floats) -> Floats:
+    """Columns × axes. Far rows are drawn in first, since one of them can hold all the variance."""
+    points = points - np.median(points, axis=0)
+    if not (size := np.abs(points).max()):
+        return np.eye(points.shape[1], 1)
+    radii = np.linalg.norm(points / size, axis=1) * size
+    unit = np.quantile(radii[radii > 0], 0.75, method="lower")
+    points /= np.maximum(radii / 10, unit)[:, None]
+    found = principal_axes(points, tuning.AXES)
+    return _skewed_right(points, found.components[found.explained > FAINT_AXIS].T) / unit

@@ -67,15 +67,21 @@ class Shapes:
         variance = 2 / (9 * columns)  # Wilson and Hilferty's form of the chi-squared quantile
         return columns * (1 - variance + 3.5 * math.sqrt(variance)) ** 3
 
-    def judge(self, points: Floats) -> Verdict:
-        return self.weigh(points, np.empty(0))[0]
+    def judge(self, points: Floats, groups: Ints | None = None) -> Verdict:
+        """With a group for each shape, a row's membership is that of its shape's whole group."""
+        return self.weigh(points, np.empty(0), groups)[0]
 
-    def weigh(self, points: Floats, weights: Floats) -> tuple[Verdict, Moments]:
+    def weigh(
+        self, points: Floats, weights: Floats, groups: Ints | None = None
+    ) -> tuple[Verdict, Moments]:
         """Judge the rows and, if they have weights, sum their moments about the means."""
         points, rows = checked(points, float, (None, self.means.shape[1])), len(points)
         weights = checked(weights, float, (rows if len(weights) else 0,))
         handicaps = np.exp((self.heights.max() - self.heights) / self.power)
-        shapes = self.means, self.whiteners, handicaps, float(self.freedom), self.power
+        kin = checked(
+            np.arange(len(handicaps)) if groups is None else groups, float, handicaps.shape
+        )
+        shapes = self.means, self.whiteners, handicaps, kin, float(self.freedom), self.power
         verdict = Verdict(np.empty(rows, np.int32), np.empty(rows), np.empty(rows))
 
         def weigh(part: slice) -> tuple[Floats, Floats, Floats]:
@@ -114,6 +120,7 @@ def _weigh(
     means: Floats,
     whiteners: Floats,
     handicaps: Floats,
+    groups: Floats,
     freedom: float,
     power: int,
     labels: Ints,
@@ -144,7 +151,7 @@ def _weigh(
             for column in range(columns):
                 scratch[4 + column, lane] = points[start + lane, column]
 
-        least, owner, distance, whole = zero + 1e300, zero, zero, zero
+        least, owner, group, distance, whole, own = zero + 1e300, zero, zero, zero, zero, zero
         for cluster in range(clusters):
             cost = zero + freedom
             for column in range(columns):
@@ -159,6 +166,7 @@ def _weigh(
             store(scratch, costs + cluster * LANES, cost)
             scaled = cost * handicaps[cluster]
             owner = _if_less(scaled, least, zero + float(cluster), owner)
+            group = _if_less(scaled, least, zero + groups[cluster], group)
             distance = _if_less(scaled, least, cost, distance)
             least = _if_less(scaled, least, scaled, least)
         for cluster in range(clusters):
@@ -171,13 +179,15 @@ def _weigh(
                 ratio, bits = ratio * ratio, bits >> 1
             store(scratch, shares + cluster * LANES, share)
             whole += share
+            apart = group - groups[cluster]
+            own += _if_less(apart * apart, zero + 0.5, share, zero)
         store(scratch, LANES, owner)
         store(scratch, 2 * LANES, distance)
-        store(scratch, 3 * LANES, whole)
+        store(scratch, 3 * LANES, own / whole)
         for lane in range(lanes):
             labels[start + lane] = scratch[1, lane]
             distances[start + lane] = scratch[2, lane] - freedom
-            membership[start + lane] = 1 / scratch[3, lane]
+            membership[start + lane] = scratch[3, lane]
 
         scale = load(scratch, 0, LANES) / whole
         for cluster in range(clusters if len(weights) else 0):

@@ -1,254 +1,187 @@
-"""The path of widths: the cluster count and a score at each s, and the searches along it.
+"""The tree at a width, and the search for the width whose parts explain the sample best.
 
-Widths are the rungs of one geometric ladder down from the widest. Each is solved from a cold
-start, so a rung's answer never depends on which others were solved before it.
+Each width is solved from a cold start, so its answer never depends on which came before.
 """
 
 import math
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, pairwise
-from typing import TypeAlias
+from itertools import pairwise
 
-from explorer.core.convex.labels.outliers import group_exemplars
-from explorer.core.convex.labels.partition import shape_groups
-from explorer.core.convex.problem import NARROW, PREVIEW_ROWS, ConvexProblem
+import numpy as np
+
+from explorer.arrays import Ints
+from explorer.core.convex.labels.outliers import Grouping, group_exemplars
+from explorer.core.convex.labels.parts import Parts, fit_parts
+from explorer.core.convex.labels.sample import Sample
+from explorer.core.convex.labels.tree import ClusterTree
+from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.selection import tuning
+from explorer.core.convex.selection.count import Counts
 from explorer.core.convex.solver.step import ConvexStep
+from explorer.core.structure import Structure
 from explorer.monitor import finish
 
-OCTAVE = 256  # rungs to a halving of s
-COARSE, FINE = OCTAVE // 2, OCTAVE // 8
-CLOSER_LOOKS = (4, 3, 1)  # how many gaps are halved in each round
-ROUGH_GAP = 1e-3
-TIED = 0.01  # a difference in score that says nothing between widths of one count
-PATIENCE = 40  # the widths that a search for a count may add
-THRIFT, THRIFT_PER_COLUMN = 0.2, 0.03
-CONFIRMATIONS = 3
-CONFIRMED_ROWS = (25_000, 5_000)  # narrow and wide tables whose choice is checked on all rows
-SEARCHED_ROWS = 50_000  # a wide table with more takes too long to search for a count on
+ROUGH_GAP = 1e-2
+TIED = 0.005  # in evidence for each row; of widths that tie, the widest is quickest to certify
+CLOSER_LOOKS = 3
+SURVEYED_WIDTHS = 40
+FINEST_RATIO = 1.03  # between surveyed widths
 
 
 @dataclass(frozen=True, eq=False)
-class PathPoint:
-    s: float
-    clusters: int
-    score: float  # per row, higher is better; -inf where there are too many clusters to score
+class Width:
+    """A convex fit, and what the sample makes of it."""
+
     step: ConvexStep
-    entropy: float  # of the clusters' shares
-    joined: bool  # refining joined some modes
-    crowded: bool  # so many modes that no smaller width is worth choosing
+    grouping: Grouping
+    sample: Sample
+    problem: ConvexProblem  # which the step is of
+    places: Ints  # of the sample's rows in that problem
+    centre: np.ndarray
+    quick: bool = False
 
+    @cached_property
+    def groups(self) -> Ints:
+        modes, points = self.grouping.modes, self.problem.points[self.places]
+        return self.grouping.mixture.vote(points, modes, modes.max() + 1)[0]
 
-Rungs: TypeAlias = dict[int, PathPoint]
+    @cached_property
+    def parts(self) -> Parts:
+        return fit_parts(self.sample, self.groups)
 
-
-class WidthPath:
-    """Solves widths on demand and keeps them. A large table is solved on representatives."""
-
-    def __init__(self, problem: ConvexProblem, *, refine: bool = True) -> None:
-        self._problem, self._refine = problem, refine
-        self._columns = problem.points.shape[1]
-        self._solved: Rungs = {}
-        self._solved_in_full: Rungs = {}
-        self._chosen: PathPoint | None = None
-        self._rows = PREVIEW_ROWS * (2 if self._columns <= NARROW else 1)
-        self.sampled = len(problem.points) > 1.25 * self._rows
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(ClusterTree(self.sample, self.parts, self.centre, self.quick))
 
     @property
-    def points(self) -> tuple[PathPoint, ...]:
-        """The widths solved so far, ascending."""
-        rungs = self._solved | self._solved_in_full
-        return tuple(rungs[rung] for rung in sorted(rungs, reverse=True))
+    def is_dust(self) -> bool:
+        """The kernel is narrower than the gaps between rows, so its groups say nothing of shape."""
+        narrower = self.step.s < 0.97 * self.sample.finest_width
+        return narrower and self.grouping.clusters > len(self.sample.rows) / 14
 
-    def explore(self) -> Iterator[None]:
-        """Solve the whole range of widths, coarse first."""
-        for stride in (OCTAVE, COARSE, 2 * FINE, FINE):
-            for rung in range(0, self._last_rung + 1, stride):
-                # Between two crowded widths the count only climbs, so a coarse line will do.
-                above = self._solved.get(rung - stride)
-                if stride >= COARSE or not (above and above.crowded):
-                    yield from self._visit([rung], {})
+    def structure_of_groups(self, quick: bool) -> Structure:
+        """The kernel's own groups are natural only if the valleys give as many."""
+        if (groups := self.grouping.clusters) == 1:
+            return Structure.NONE
+        if quick or self.is_dust or groups != self.counts.natural_count:
+            return Structure.SEGMENTS
+        return Structure.NATURAL
 
-    def choose(self) -> Generator[None, None, PathPoint]:
-        """Find the width whose clusters score best."""
-        seen = yield from self._descend()
-        for looks in CLOSER_LOOKS:
-            yield from self._visit(_unsettled(seen, self._columns)[:looks], seen)
-        rung = _ranked(seen, self._columns)[0]
-        rows, columns = self._problem.points.shape
-        if rows <= CONFIRMED_ROWS[columns > NARROW]:
-            # All rows may gain or lose a mode at this width. If so, a neighbour may serve better.
-            wanted, seen = seen[rung].clusters, {}
-            yield from self._visit([rung], seen, in_full=True)
-            for _ in range(CONFIRMATIONS):
-                if (found := seen[rung].clusters) == wanted:
-                    break
-                rung += FINE if found < wanted else -FINE
-                if rung < 0 or rung in seen:
-                    break
-                yield from self._visit([rung], seen, in_full=True)
-        self._chosen = seen[_ranked(seen, self._columns)[0]]
-        return self._chosen
+    @cached_property
+    def count(self) -> int:
+        """The clusters that this width shows when it is given."""
+        groups = self.grouping.clusters
+        if self.is_dust or groups == 1:
+            return groups
+        if not self.counts.has_groups:
+            return groups
+        # Each shape's least deviation. Under a fraction of the least of all, s begins to cut.
+        shapes = self.parts.shapes
+        thinnest = self.sample.unit / np.linalg.norm(shapes.whiteners, 2, axis=(1, 2)).max()
+        excess = max(1.0, min(thinnest / tuning.THIN / self.step.s, 1e6)) ** 2
+        count = self.counts.suggestion.count
+        return max(count, min(groups, int(count * excess)))
 
-    def best(self, count: int = 3) -> list[PathPoint]:
-        """The best widths so far, one for each cluster count, led by the chosen one."""
-        ranked = [self._solved[rung] for rung in _ranked(self._solved, self._columns)]
-        ranked = [point for point in ranked if point.score > -math.inf]
-        if chosen := self._chosen:
-            ranked = [chosen, *(point for point in ranked if point.clusters != chosen.clusters)]
-        return ranked[:count]
 
-    def for_count(self, k: int) -> Generator[None, None, tuple[PathPoint, str]]:
-        """A width that gives k clusters, or the nearest with a note."""
-        seen = yield from self._descend(beyond=k)
-        rung = yield from self._bracket(k, seen, in_full=False)
-        rows, columns = self._problem.points.shape
-        if columns > NARROW and rows > SEARCHED_ROWS:
-            note = f"The width for {k:,} clusters was sought on a sample; all rows may differ."
-            return seen[rung], _shortfall(k, seen) or note
-        if self.sampled or seen[rung].clusters == k:
-            seen = {}
-            yield from self._visit([rung], seen, in_full=True)
-            rung = yield from self._bracket(k, seen, in_full=True)
-        return seen[rung], _shortfall(k, seen)
+class WidthSearch:
+    """Solves widths on the sample, and keeps them."""
+
+    def __init__(self, problem: ConvexProblem, sample: Sample, refine: bool = True) -> None:
+        self._whole, self._sample, self._refine = problem, sample, refine
+        self._solved: dict[float, Width] = {}
+        self.counted: dict[float, int] = {}  # the widths whose count is known
+        self.chosen: Width | None = None
+
+    @cached_property
+    def problem(self) -> ConvexProblem:
+        """Of the sample's rows, on axes that do not depend on the order of the columns."""
+        sample, points = self._sample, self._whole.points[self._sample.drawn]
+        if points.shape[1] == sample.axes.shape[1] > 1:
+            points = points @ (sample.axes * sample.unit)
+        return ConvexProblem(points)
+
+    def in_table(self, step: ConvexStep) -> ConvexStep:
+        """A step of the sample's problem, with the table's row numbers."""
+        rows = self._sample.drawn[step.exemplars]
+        order = rows.argsort()
+        return replace(step, exemplars=rows[order], weights=step.weights[order], preview=True)
+
+    def choose(self) -> Generator[None, None, Width]:
+        if self.chosen is None:
+            ladder = yield from self._ladder()
+            enough = max(width.parts.evidence for width in ladder) - TIED * len(self._sample.rows)
+            best = [width for width in ladder if width.parts.evidence >= enough][-1]
+            if not (self._refine and best.counts.has_groups):
+                best = yield from self._showing(best, ladder)
+            self.counted[best.step.s], self.chosen = best.counts.suggestion.count, best
+        return self.chosen
+
+    def explore(self, low: float, high: float) -> Iterator[int]:
+        """Count the clusters along a range of widths, most closely where the count changes."""
+        s = high
+        while s > low:
+            yield self._count(s)
+            s /= 2
+        yield self._count(low)
+        while len(self.counted) < SURVEYED_WIDTHS:
+            gaps = [
+                (math.log(b / a) ** 2 * abs(math.log(m / n)) / math.sqrt(min(m, n)), a, b)
+                for (a, m), (b, n) in pairwise(sorted(self.counted.items()))
+                if m != n and b > FINEST_RATIO * a
+            ]
+            if not gaps:
+                break
+            _, a, b = max(gaps)
+            yield self._count(math.sqrt(a) * math.sqrt(b))
 
     def nearest(self, s: float) -> ConvexStep | None:
         """The solved step closest to s, as a warm start."""
-        steps = [point.step for point in self.points]
-        return min(steps, key=lambda step: abs(math.log(step.s) - math.log(s)), default=None)
+        near = min(self._solved, key=lambda own: abs(math.log(own) - math.log(s)), default=None)
+        return None if near is None else self.in_table(self._solved[near].step)
 
-    @cached_property
-    def _range(self) -> tuple[float, float]:
-        return self._problem.width_range()
+    def _ladder(self) -> Generator[None, None, list[Width]]:
+        """From the finest width up, until one group is left."""
+        ladder, s = [], self._sample.finest_width
+        while True:
+            ladder.append(width := self._at(s))
+            _ = width.parts
+            yield
+            if width.grouping.clusters == 1 and width.grouping.modes.max() < tuning.HANDFUL:
+                return ladder
+            # The groups are as many as would fit the space, so they thin out faster in a wide one.
+            s *= 2 if self._sample.narrow else math.sqrt(2)
 
-    @property
-    def _last_rung(self) -> int:
-        low, high = self._range
-        return int(OCTAVE * math.log2(high / low))
-
-    def _descend(self, beyond: float = math.inf) -> Generator[None, None, Rungs]:
-        """Coarse widths from the widest, until they are crowded or well `beyond` a count."""
-        seen: Rungs = {}
-        for rung in range(0, self._last_rung + 1, COARSE):
-            # While a few exemplars make one cluster, whole octaves will do.
-            above = seen.get(rung - COARSE)
-            early = above and above.clusters == 1 and len(above.step.exemplars) < 5
-            if early and rung % OCTAVE and rung + COARSE <= self._last_rung:
-                continue
-            yield from self._visit([rung], seen)
-            if seen[rung].crowded or seen[rung].clusters > 2 * beyond + 4:
+    def _showing(self, best: Width, ladder: list[Width]) -> Generator[None, None, Width]:
+        """Segments need no valleys, so they are shown at a width with about as many groups."""
+        wanted, seen = best.counts.suggestion.count, list(ladder)
+        for _ in range(CLOSER_LOOKS):
+            more = [width.step.s for width in seen if width.grouping.clusters > wanted]
+            fewer = [width.step.s for width in seen if width.step.s > max(more, default=math.inf)]
+            if not fewer or any(width.grouping.clusters == wanted for width in seen):
                 break
-        return seen
+            seen.append(self._at(math.sqrt(max(more)) * math.sqrt(min(fewer))))
+            yield
+        near = min(seen, key=lambda w: (abs(math.log(w.grouping.clusters / wanted)), w.step.s))
+        shown = replace(near)
+        vars(shown).update(groups=best.groups, parts=best.parts, counts=best.counts)
+        return shown
 
-    def _bracket(self, k: int, seen: Rungs, in_full: bool) -> Generator[None, None, int]:
-        """Add widths to `seen` until one gives k. Gives the best of the nearest count."""
-        reach = FINE if in_full else COARSE
-        for _ in range(PATIENCE // 3 if in_full else PATIENCE):
-            counts = {rung: seen[rung].clusters for rung in sorted(seen)}
-            if k in counts.values():
-                break
-            if k < min(counts.values()):
-                rung, reach = min(counts) - reach, min(2 * reach, 2 * OCTAVE)
-            elif k > max(counts.values()):
-                if max(counts) > self._last_rung + 4 * OCTAVE:
-                    break
-                rung, reach = max(counts) + reach, min(2 * reach, OCTAVE)
-            elif (rung := _between(k, counts)) in counts:
-                break
-            yield from self._visit([rung], seen, in_full)
-        return min(_ranked(seen, self._columns), key=lambda rung: abs(seen[rung].clusters - k))
+    def _count(self, s: float) -> int:
+        width = self._at(s)
+        if width.step.s not in self.counted:
+            quick = replace(width, quick=True)
+            self.counted[width.step.s] = quick.count if self._refine else width.grouping.clusters
+        return self.counted[width.step.s]
 
-    def _visit(self, rungs: Iterable[int], seen: Rungs, in_full: bool = False) -> Iterator[None]:
-        known = self._solved_in_full if in_full else self._solved
-        for rung in rungs:
-            if rung not in known:
-                known[rung] = self._solve(rung, in_full)
-                yield
-            seen[rung] = known[rung]
-
-    def _solve(self, rung: int, in_full: bool) -> PathPoint:
-        problem, s = self._problem, self._range[1] * 2 ** (-rung / OCTAVE)
-        rows = len(problem.points)
-        if self.sampled and not in_full:
-            few = problem.representatives(self._rows)
-            step, rows = finish(few.problem.solve(s, tol=ROUGH_GAP)), len(few.rows)
-            step = replace(step, exemplars=few.rows[step.exemplars], preview=True)
-        else:
-            step = finish(problem.solve(s) if in_full else problem.solve(s, tol=ROUGH_GAP))
-        grouping = group_exemplars(problem, step)
-        fit = shape_groups(problem, grouping, refine=self._refine)
-        crowded = grouping.clusters > 12 + rows / 14 or grouping.modes > 2 + 0.4 * rows
-        if fit is None:
-            return PathPoint(s, grouping.clusters, -math.inf, step, 0.0, False, True)
-        clusters = len(fit.scatters) if self._refine else grouping.clusters
-        joined = clusters < grouping.clusters
-        return PathPoint(s, clusters, fit.score, step, fit.entropy, joined, crowded)
-
-
-def _merits(rungs: Rungs, columns: int) -> dict[int, float]:
-    """The scores, less a update on detail where the main structure is strong.
-
-    Real clusters are never quite ellipsoids, so cutting them up always gains a little. A cut must
-    gain a fair share of what the best partition gains for each nat of its labels.
-    """
-    top, widest = max(rungs.values(), key=lambda point: point.score), rungs[min(rungs)]
-    update = 0.0
-    if top.entropy > widest.entropy and widest.score > -math.inf:
-        rate = (top.score - widest.score) / (top.entropy - widest.entropy)
-        update = min(THRIFT * rate, THRIFT_PER_COLUMN * (columns - 1))
-    return {rung: point.score - update * point.entropy for rung, point in rungs.items()}
-
-
-def _ranked(rungs: Rungs, columns: int) -> list[int]:
-    """A width for each cluster count, best first.
-
-    Where widths of one count tie, one well inside the widest run is likeliest to hold on all rows.
-    """
-    merits = _merits(rungs, columns) if rungs else {}
-    tops: dict[int, float] = {}
-    for rung, point in rungs.items():
-        tops[point.clusters] = max(merits[rung], tops.get(point.clusters, -math.inf))
-    leaders: dict[int, int] = {}
-    for count, run in groupby(sorted(rungs), key=lambda rung: rungs[rung].clusters):
-        tied = [rung for rung in run if merits[rung] >= tops[count] - TIED]
-        tied = [rung for rung in tied if not rungs[rung].joined] or tied
-        if tied and count not in leaders:
-            middle = max((tied[0] + tied[-1]) / 2, tied[-1] - OCTAVE)
-            leaders[count] = min(tied, key=lambda rung: abs(rung - middle))
-    return sorted(leaders.values(), key=lambda rung: -tops[rungs[rung].clusters])
-
-
-def _unsettled(seen: Rungs, columns: int) -> list[int]:
-    """The midpoints of the gaps in which a better partition may hide, the likeliest first."""
-    merits = _merits(seen, columns)
-    top = max(merits.values())
-    hopeless = top - TIED - (top - merits[0]) / 5
-    gaps = []
-    for upper, lower in pairwise(sorted(seen)):
-        worse, better = sorted((merits[upper], merits[lower]))
-        jump = abs(seen[upper].clusters - seen[lower].clusters)
-        if jump and better > hopeless and lower - upper > (FINE if jump == 1 else FINE // 2):
-            gaps.append((round((top - better) / TIED), -worse, (upper + lower) // 2))
-    return [rung for _, _, rung in sorted(gaps)]
-
-
-def _between(k: int, counts: dict[int, int]) -> int:
-    """The next rung to try for k: where the counts pass it, then in the gaps close by."""
-    gaps = []
-    for upper, lower in pairwise(counts):
-        miss = max(min(counts[upper], counts[lower]) - k, k - max(counts[upper], counts[lower]), 0)
-        # The count can waver, so k may hide between two counts on the same side of it.
-        if lower - upper > (FINE / 8 if miss else 1) and miss <= 1 + k / 4:
-            gaps.append((miss / (lower - upper), upper, (upper + lower) // 2))
-    return min(gaps)[2] if gaps else min(counts)
-
-
-def _shortfall(k: int, seen: Rungs) -> str:
-    counts = {point.clusters for point in seen.values()}
-    if k in counts:
-        return ""
-    fewer, more = sorted(c for c in counts if c < k), sorted(c for c in counts if c > k)
-    nearest = " and ".join(f"{count:,}" for count in fewer[-1:] + more[:1])
-    verb = "counts are" if fewer and more else "count is"
-    return f"No width was found that gives {k:,} clusters. The nearest {verb} {nearest}."
+    def _at(self, s: float) -> Width:
+        s = float(f"{min(max(s, 1e-149), 1e149):.3g}")  # as it will be shown
+        if s not in self._solved:
+            step = finish(self.problem.solve(s, tol=ROUGH_GAP))
+            grouping, sample = group_exemplars(self.problem, step), self._sample
+            places = np.flatnonzero(np.isin(sample.drawn, sample.rows))
+            self._solved[s] = Width(
+                step, grouping, sample, self.problem, places, self._whole.centre
+            )
+        return self._solved[s]

@@ -1,0 +1,196 @@
+"""Where to cut the tree, and what the clusters then are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from explorer.arrays import Floats, Ints
+from explorer.core.convex.labels.sample import evenly
+from explorer.core.convex.labels.tree import NO_EDGES, ClusterTree, Cut
+from explorer.core.convex.selection import tuning
+from explorer.core.convex.selection.relations import are_related
+from explorer.core.distances import squared_distances
+from explorer.core.silhouette import silhouettes_from_sums
+from explorer.core.structure import Structure
+
+JUDGED_ROWS = 600  # on which cuts are compared
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    count: int
+    edges: Ints
+    structure: Structure
+
+
+class Counts:
+    """The counts that a tree offers."""
+
+    def __init__(self, tree: ClusterTree) -> None:
+        self.tree = tree
+
+    def cut(self, k: int, settle: bool = True) -> Cut:
+        return self.tree.cut(self._edges_for(k), k, settle)
+
+    def like(self, cut: Cut) -> Cut:
+        """A cut of this tree that follows as many borders as one of another tree."""
+        return self.tree.cut(self._every[: len(cut.edges)], len(cut.model.labels))
+
+    def silhouette(self, k: int) -> float:
+        return self._silhouette(self._edges_for(k), k)
+
+    def within(self, least: int, most: int) -> int:
+        """The suggested count or, if that is out of bounds, the best one within them."""
+        if least <= self.suggestion.count <= most:
+            return self.suggestion.count
+        if least <= self.natural_count <= most and self.natural_count > 1:
+            return self.natural_count
+        if self.suggestion.structure is Structure.NONE:
+            return least
+        counts = range(max(least, 2), min(most, least + tuning.HANDFUL) + 1)
+        return max(counts, key=self.silhouette, default=1)
+
+    def alternatives(self) -> list[int]:
+        """The suggested count, and up to two more that are worth a look."""
+        best = [self.suggestion.count, self.natural_count if len(self._natural) else 0]
+        if self.suggestion.structure is not Structure.NONE:
+            most = min(tuning.SEGMENTS, len(self.tree.sample.rows) // 2)
+            best += sorted(range(2, most + 1), key=self.silhouette, reverse=True)
+        return [count for count in dict.fromkeys(best) if count][:3]
+
+    def structure(self, k: int, edges: Ints) -> Structure:
+        """Of a cut into k along these edges."""
+        if k == self.suggestion.count:
+            return self.suggestion.structure
+        if k > 1 and len(edges) + 1 == k and np.isin(edges, self._natural).all():
+            return Structure.NATURAL
+        noise = k == 1 or self.suggestion.structure is Structure.NONE
+        return Structure.NONE if noise else Structure.SEGMENTS
+
+    @property
+    def natural_count(self) -> int:
+        return len(self._natural) + 1
+
+    @cached_property
+    def has_groups(self) -> bool:
+        """Whether the valleys give an answer: one that is not a giant with a few rows beside it."""
+        if not len(self._natural):
+            return False
+        return self._is_fair(self._natural) or self.tree.sample.narrow or not self._related
+
+    @cached_property
+    def suggestion(self) -> Suggestion:
+        if self.has_groups:
+            return self._among_groups()
+        sample = self.tree.sample
+        most = min(tuning.SEGMENTS, len(sample.rows) // tuning.FEWEST_ROWS)
+        if most < 2 or not self._related:
+            return Suggestion(1, NO_EDGES, Structure.NONE)
+        count = self._best(self._deep, range(2, most + 1))
+        parts = self._every
+        if self._is_fair(parts) and len(parts) < tuning.HANDFUL:
+            enough = tuning.PARTS_NEARLY * self._silhouette(self._deep, count)
+            if sample.narrow or self._silhouette(parts, len(parts) + 1) >= enough:
+                return Suggestion(len(parts) + 1, parts, Structure.SEGMENTS)
+        return Suggestion(count, self._deep, Structure.SEGMENTS)
+
+    def _among_groups(self) -> Suggestion:
+        natural, borders = self._natural, self.tree.borders
+        distinct = self.tree.sample.narrow or (borders.depths[natural] >= tuning.DEEP).all()
+        if len(natural) >= tuning.HANDFUL and len(self._broad):
+            return Suggestion(len(self._broad) + 1, self._broad, Structure.NATURAL)
+        edges = natural if distinct else self._every[: tuning.HANDFUL - 1]
+        whole = np.isin(edges, natural).all()
+        return Suggestion(len(edges) + 1, edges, Structure.NATURAL if whole else Structure.SEGMENTS)
+
+    def _edges_for(self, k: int) -> Ints:
+        if k == self.suggestion.count:
+            return self.suggestion.edges
+        if tuning.KTOP == "deep" and not self.tree.sample.narrow:
+            return self._deep
+        if tuning.KTOP == "less" and not self.tree.sample.narrow and k > self.suggestion.count:
+            return self._deep
+        if tuning.KTOP == "nat" and not self.tree.sample.narrow:
+            return self._natural
+        if k == self.natural_count:
+            return self._natural
+        if self.has_groups and self.tree.sample.narrow:
+            return self._every
+        return (
+            self.suggestion.edges
+            if k < self.suggestion.count or not self.has_groups
+            else max(self.suggestion.edges, self._natural, key=len)
+        )
+
+    @cached_property
+    def _natural(self) -> Ints:
+        """The real valleys. Where those leave a giant, any clear one will do."""
+        edges = self.tree.extended(self._broad, self.tree.borders.real)
+        if self._is_fair(edges):
+            return edges
+        return self.tree.extended(edges, self.tree.borders.clarity > tuning.CLEAR)
+
+    @cached_property
+    def _every(self) -> Ints:
+        return self.tree.extended(self._natural, np.ones(self.tree.parts.count - 1, np.bool_))
+
+    @cached_property
+    def _deep(self) -> Ints:
+        return self._natural[self.tree.borders.depths[self._natural] >= tuning.DEEP]
+
+    @cached_property
+    def _broad(self) -> Ints:
+        """The gaps between a few broad groups, if many fine ones fall into them."""
+        borders = self.tree.borders
+        real = np.flatnonzero(borders.real)
+        if len(real) < tuning.HANDFUL:
+            return NO_EDGES
+        # Groups that do not touch, and are each many that do; or a leap in the distances.
+        choices = [np.isinf(borders.clarity)] if self._ragged(real) else []
+        lengths = np.sort(borders.lengths[real])[::-1][: tuning.HANDFUL]
+        leaps = np.flatnonzero(lengths[:-1] > tuning.BROAD * lengths[1:])
+        choices += [borders.real & (borders.lengths >= lengths[leap]) for leap in leaps[::-1]]
+        for chosen in choices:
+            edges = self.tree.extended(NO_EDGES, chosen)
+            if len(edges) < tuning.HANDFUL and self._is_fair(edges):
+                return edges
+        return NO_EDGES
+
+    def _ragged(self, real: Ints) -> bool:
+        """Whether the fine groups are mere stretches of some shape, not an ellipsoid each."""
+        return len(real) < (self.tree.parts.count - 1) / 2
+
+    @cached_property
+    def _related(self) -> bool:
+        """Whether the columns are related in the largest natural group."""
+        tree = self.tree
+        largest = tree.branches(self._natural)[0] == tree.shares(self._natural).argmax()
+        rows = tree.sample.rows[largest[tree.parts.labels]]
+        columns = tree.sample.columns
+        return are_related(columns[evenly(rows, max(200, 400_000 // columns.shape[1]))])
+
+    def _is_fair(self, edges: Ints) -> bool:
+        return bool(self.tree.shares(edges).max() <= tuning.GIANT)
+
+    def _best(self, edges: Ints, counts: range) -> int:
+        scores = np.array([self._silhouette(edges, k, fair=True) for k in counts])
+        enough = scores.max() - (1 - tuning.NEARLY) * abs(scores.max())
+        return counts[np.flatnonzero(scores >= enough)[-1]]
+
+    def _silhouette(self, edges: Ints, k: int, fair: bool = False) -> float:
+        points, distances = self._judged
+        labels = self.tree.cut(edges, k, settle=tuning.SS).model.place(points)[0]
+        _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        if len(sizes) < 2 or (fair and sizes.max() > tuning.GIANT * len(labels)):
+            return -1.0 if fair else 0.0
+        sums = distances @ (labels[:, None] == np.arange(len(sizes)))
+        return float(silhouettes_from_sums(sums, labels, sizes).mean())
+
+    @cached_property
+    def _judged(self) -> tuple[Floats, Floats]:
+        """Rows as they are, and the distances between them once blurred."""
+        sample = self.tree.sample
+        chosen = evenly(np.arange(len(sample.rows)), JUDGED_ROWS)
+        blurred = sample.points[chosen]
+        return sample.exact(sample.rows[chosen]), np.sqrt(squared_distances(blurred, blurred))

@@ -1,0 +1,34 @@
+"""Whether columns tell anything about each other. If none does, any division is arbitrary."""
+
+import math
+
+import numpy as np
+
+from explorer.arrays import Floats
+from explorer.core.convex.selection import tuning
+
+PAIRED_COLUMNS = 300  # with more, only a factor that many columns share can beat chance
+
+
+def are_related(values: Floats) -> bool:
+    """By the correlations of the values, or of their distances from the middle, as in a cross."""
+    low, middle, high = np.quantile(values, (0.02, 0.5, 0.98), axis=0, method="lower")
+    varied = high > low
+    values = ((values.clip(low, high) - middle)[:, varied]) / (high - low)[varied]
+    return _correlated(values) or _correlated(np.abs(values - values.mean(axis=0)))
+
+
+def _correlated(values: Floats) -> bool:
+    spreads = values.std(axis=0)
+    values = (values - values.mean(axis=0))[:, spreads > 1e-9] / spreads[spreads > 1e-9]
+    rows, columns = values.shape
+    if columns < 2:
+        return False
+    paired = columns <= max(rows, PAIRED_COLUMNS)
+    table = (values.T @ values if paired else values @ values.T) / rows
+    # The most that one factor of independent columns holds by chance (Marchenko and Pastur).
+    chance = (1 + 1.1 * math.sqrt(columns / rows) + 1 / math.sqrt(rows)) ** 2
+    if np.linalg.eigvalsh(table)[-1] > max(chance, 1 + 2 * tuning.RELATED):
+        return True
+    luck = math.tanh((math.sqrt(4 * math.log(columns)) + 1.3) / math.sqrt(max(rows - 3, 1)))
+    return paired and np.abs(np.triu(table, 1)).max() > max(luck, tuning.RELATED)
