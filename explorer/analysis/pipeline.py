@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from explorer.analysis.history import COMPOSITE, History, Step
+from explorer.analysis.judging import judged
 from explorer.analysis.memory import array_bytes
 from explorer.analysis.methods.base import Solver, Steps, Survey
 from explorer.analysis.methods.registry import Method, default_method
@@ -43,7 +44,7 @@ class Run:
             fit: Fit = yield from relay(self.solver.run(self.settings.spec(), live), self._record)
             if last := self.history.last:
                 self.measure(last, fit)
-            self.fit = fit
+            self.fit = judged(fit, self.solver.space)
         return self.fit
 
     def _record(self, event: Step | Survey | Fit) -> Step | Survey | Fit:

@@ -73,8 +73,9 @@ class Fit:
     outliers: Bools | None = None  # per point; an outlier is labelled with its nearest cluster
     model: Model | None = None  # assigns new rows; a glimpse in mid-run may have none
     notes: tuple[Note, ...] = ()
+    structure: Structure | None = None  # a glimpse in mid-run may have none
+    silhouette: float | None = None  # the mean, estimated from a few hundred points
     # What only some methods have.
-    structure: Structure | None = None
     stability: Share | None = None  # of the rows, that keep their cluster in resamples
     convex: ConvexSolution | None = None
     splits: Splits | None = None

@@ -97,6 +97,12 @@ def _check_used(arguments: Namespace, method: Method) -> None:
             sentence = _("{method} does not use {option}. Leave it out, or choose a --method.")
             option = flags_of(FIELDS[name])[0].spelling
             raise InputError(sentence.format(method=_(method.title), option=option))
+    given = [name for name, value in _given(arguments, FIELDS).items() if value is not None]
+    if "between" in given and (
+        others := [n for n in FIELDS["between"].setting.excludes if n in given]
+    ):
+        option = flags_of(FIELDS[others[0]])[0].spelling
+        raise InputError(_("Give --between or {option}, not both.").format(option=option))
 
 
 def _check_outputs(arguments: Namespace, table: Table) -> None:

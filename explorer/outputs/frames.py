@@ -8,6 +8,7 @@ import polars as pl
 from explorer.analysis.explain.profiles import profiles
 from explorer.analysis.explain.summary import certainty
 from explorer.analysis.explain.units import FileUnits
+from explorer.analysis.explain.verdict import verdict
 from explorer.analysis.result import Result
 from explorer.arrays import Floats, Ints
 from explorer.core import contrast
@@ -86,6 +87,10 @@ def cluster_summary(result: Result) -> pl.DataFrame:
     columns["central_row"] = central_rows + 1
     columns["central_name"] = row_names(result.table, result.settings.features).gather(central_rows)
     columns["description"] = [profile.sentence for profile in found]
+    if fit.structure:
+        columns["structure"] = [fit.structure.value] * count
+    if said := verdict(result):
+        columns["verdict"] = [said] * count
     if status := certainty(result):
         columns["status"] = [status] * count
     if result.features.of_terms:

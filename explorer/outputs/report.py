@@ -8,13 +8,14 @@ from pathlib import Path
 from explorer import __version__
 from explorer.analysis.explain.detail import ClusterDetail, Details, TypicalRow
 from explorer.analysis.explain.profiles import ClusterProfile, Profiles, profiles
-from explorer.analysis.explain.summary import certainty, headline, is_certified
+from explorer.analysis.explain.summary import certainty, headline, is_settled
 from explorer.analysis.explain.trust import (
     Silhouettes,
     Stability,
     class_agreement,
     silhouettes,
 )
+from explorer.analysis.explain.verdict import meaning
 from explorer.analysis.result import Result
 from explorer.data.write.atomic import atomic_write
 from explorer.language import _, ngettext
@@ -88,7 +89,8 @@ def _header(result: Result) -> Html:
         tag("p.eyebrow", _("Cluster report")),
         tag("h1", result.table.name, within and f": {within.title}"),
         tag("p.lead", lead.format(count=count, clusters=headline(result))),
-        status and not is_certified(result) and tag("p.warning", warning.format(status=status)),
+        meaning(result) and tag("p", meaning(result)),
+        not is_settled(result) and tag("p.warning", warning.format(status=status)),
         size_bar(result),
     )
 

@@ -4,9 +4,13 @@ import numpy as np
 
 from explorer.analysis.explain.summary import certainty
 from explorer.analysis.explain.trust import STABLE, ClassAgreement, Silhouettes, Stability
+from explorer.analysis.explain.verdict import verdict
+from explorer.analysis.judging import APART
 from explorer.analysis.result import Result
 from explorer.arrays import Ints
+from explorer.core.structure import Structure
 from explorer.language import _, ngettext
+from explorer.numerals import percent
 from explorer.outputs.markup import Html, join, tag
 from explorer.outputs.report_parts import cluster_label, note, pairs, row_count, score, shaded_grid
 from explorer.specs import declared
@@ -33,7 +37,15 @@ def trust_section(
         tiles += [(_("Stability"), score(stability.mean)), (_("Stable clusters"), share)]
         threshold = _("From {score} it counts as stable.").format(score=STABLE)
         remarks.append(note(stability.note, threshold))
-    sections = [tag("h2", _("How far to trust them")), pairs("tiles", tiles), remarks]
+    elif result.fit.stability is not None:
+        tiles.append((_("Rows that keep their cluster"), percent(result.fit.stability)))
+        remarks.append(note(_("Stability was measured by clustering a few resamples of the rows.")))
+    if result.fit.structure is Structure.NATURAL and widths.mean < APART and not by_terms:
+        remarks.append(note(_("Long or curved groups score low even with gaps between them.")))
+    said = verdict(result) and tag(
+        "p", tag("b", _("Verdict: {verdict}.").format(verdict=verdict(result)))
+    )
+    sections = [tag("h2", _("How far to trust them")), said, pairs("tiles", tiles), remarks]
     return join([*sections, classes and _agreement(result, classes)])
 
 

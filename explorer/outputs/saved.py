@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from msgspec import Meta, Struct
 
+from explorer.analysis.judging import judged
 from explorer.analysis.naming import NamedRows
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings
@@ -136,6 +137,8 @@ class SavedRun(Struct, frozen=True):
         kind = self.settings.spec().solver_type().model
         fit = replace(self.fit, model=kind.from_arrays(self.model) if self.model else None)
         fit.check(*space.points.shape)
+        if fit.structure is None:  # format 1 kept none
+            fit = judged(fit, space)
         check_settings(self.settings, table)
         for values in self.history.values():
             checked(values, float, (len(self.history["iteration"]),))

@@ -92,4 +92,4 @@ def test_every_method_gives_the_sliders_range_without_running(table, method):
 @pytest.mark.parametrize(("gap", "bound"), [(1.4e-7, "2e-7"), (1e-6, "1e-6"), (0.0, "1e-12")])
 def test_the_certified_bound_is_never_below_the_gap(table, gap, bound):
     result = with_fit(analyse(table, Settings.of(s=0.05)), gap=gap)
-    assert certainty(result) == f"certified optimal to {bound}"
+    assert certainty(result) == f"weights certified to {bound}"

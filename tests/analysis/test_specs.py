@@ -81,7 +81,7 @@ def test_a_spec_cannot_hold_a_wrong_value(wrong):
 def test_methods_keep_their_own_settings_and_share_the_count():
     settings = Settings.of(method="convex", solver="em", s=0.5).changed(method="bisection", k=4)
     assert settings.changed(effort=2).spec() == Bisection(k=4, effort=2)
-    assert settings.changed(method="convex").spec() == Convex(k=4, solver="em")
+    assert settings.changed(method="convex").spec() == Convex(s=0.5, k=4, solver="em")
     with pytest.raises(TypeError):
         settings.changed(unheard_of=1)
 

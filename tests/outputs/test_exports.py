@@ -86,7 +86,7 @@ def test_summaries_equal_means_recomputed_from_the_export(tmp_path, seed, scale,
 
 @pytest.mark.parametrize(
     ("changes", "status"),
-    [({}, "certified"), ({"preview": True}, "preview"), ({"gap": 0.1}, "not converged")],
+    [({}, "weights certified"), ({"preview": True}, "preview"), ({"gap": 0.1}, "not converged")],
 )
 def test_the_summary_tells_a_final_answer_from_others(tmp_path, changes, status):
     result = with_fit(segmented(tmp_path), **changes)

@@ -4,8 +4,10 @@ import math
 from decimal import ROUND_CEILING, Context
 from typing import Any
 
+from explorer.analysis.explain.verdict import verdict
 from explorer.analysis.result import Result
 from explorer.language import Nn_, _, ngettext
+from explorer.notes.clustering import Clustering
 from explorer.numerals import short_exponent
 
 
@@ -20,18 +22,32 @@ def gap_text(gap: float) -> str:
 
 
 def is_certified(result: Result) -> bool:
-    convex, tol = result.fit.convex, getattr(result.settings.spec(), "tol", 0)
-    return convex is not None and not convex.preview and convex.gap <= min(max(tol, 1e-6), 1e-3)
+    convex = result.fit.convex
+    return convex is not None and not convex.preview and is_settled(result)
+
+
+def is_settled(result: Result) -> bool:
+    """Whether the weights have converged: on all rows, or on the sample that stands for them."""
+    if not (convex := result.fit.convex):
+        return True
+    tol = min(max(getattr(result.settings.spec(), "tol", 0), 1e-6), 1e-3)
+    return convex.gap <= tol and (not convex.preview or _is_of_sample(result))
+
+
+def _is_of_sample(result: Result) -> bool:
+    return any(note.wording is Clustering.FITTED_ON_SAMPLE for note in result.fit.notes)
 
 
 def certainty(result: Result) -> str:
-    """How far a convex answer can be trusted."""
+    """How near a convex answer's weights are to their optimum. It says nothing of the clusters."""
     if not (convex := result.fit.convex):
         return ""
-    if convex.preview:
+    if convex.preview and not _is_of_sample(result):
         return _("preview on representative rows")
-    if is_certified(result):
-        return _("certified optimal to {gap}").format(gap=gap_text(convex.gap))
+    if is_settled(result):
+        if convex.preview:
+            return _("weights fitted on a sample")
+        return _("weights certified to {gap}").format(gap=gap_text(convex.gap))
     return _("not converged: gap {gap}").format(gap=short_exponent(f"{convex.gap:.1e}"))
 
 
@@ -40,25 +56,29 @@ def _clusters(count: int) -> str:
 
 
 def headline(result: Result) -> str:
+    """The most useful words come first, since a narrow status line loses the last."""
     fit, within = result.fit, result.settings.within
-    parts = [_clusters(result.cluster_count)]
+    clusters, said = _clusters(result.cluster_count), verdict(result)
+    parts = [
+        _("{clusters}: {verdict}").format(clusters=clusters, verdict=said) if said else clusters
+    ]
 
     def tell(forms: tuple[str, str], count: int) -> None:
         if count:
             parts.append(ngettext(*forms, count).format(count=count))
 
-    if convex := fit.convex:
-        tell(Nn_("{count:,} exemplar", "{count:,} exemplars"), len(convex.exemplars))
-        parts += [f"s = {_width(convex.s, 4)}", certainty(result)]
-    elif math.isfinite(fit.criterion):
-        parts.append(f"{_(fit.criterion_name)} = {fit.criterion:,.6g}")
-    tell(Nn_("on {count:,} component", "on {count:,} components"), result.space.components)
-    if fit.outliers is not None:
-        tell(Nn_("{count:,} outlier", "{count:,} outliers"), int(fit.outliers.sum()))
     skipped = (len(within.rows) if within else result.table.row_count) - len(fit.labels)
     tell(Nn_("{count:,} row skipped", "{count:,} rows skipped"), skipped)
     unassigned = len(fit.labels) - int(result.sizes.sum())
     tell(Nn_("{count:,} row in no cluster", "{count:,} rows in no cluster"), unassigned)
+    if fit.outliers is not None:
+        tell(Nn_("{count:,} outlier", "{count:,} outliers"), int(fit.outliers.sum()))
+    if convex := fit.convex:
+        parts += [certainty(result), f"s = {_width(convex.s, 4)}"]
+        tell(Nn_("{count:,} exemplar", "{count:,} exemplars"), len(convex.exemplars))
+    elif math.isfinite(fit.criterion):
+        parts.append(f"{_(fit.criterion_name)} = {fit.criterion:,.6g}")
+    tell(Nn_("on {count:,} component", "on {count:,} components"), result.space.components)
     return " · ".join(parts)
 
 
@@ -85,6 +105,8 @@ def as_json(result: Result) -> dict[str, Any]:
         "criterion_name": fit.criterion_name,
         "iterations": int(fit.iterations),
         "structure": fit.structure,
+        "verdict": verdict(result),
+        "silhouette": fit.silhouette,
         "stability": fit.stability,
         "notes": list(result.notes),
     }
