@@ -25,6 +25,10 @@ def table_of(path, columns):
     return read_table(path)
 
 
+def table_from(folder, values):
+    return table_of(folder / "t.csv", {f"v{j}": each for j, each in enumerate(values.round(5).T)})
+
+
 def read_rows(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))

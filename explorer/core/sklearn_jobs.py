@@ -4,8 +4,8 @@ import io
 import re
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import spatial
@@ -17,16 +17,15 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
 
 from explorer.arrays import Floats, Ints
+from explorer.core.counting import best_count
 from explorer.core.groups import by_falling_size, central_rows, cluster_sizes, sample_rows
 from explorer.core.rival_models import Centres, Gaussians
-from explorer.core.rivals import RIVALS, RivalFit
+from explorer.core.rivals import RIVALS, SEARCH_ROWS, RivalFit
 from explorer.language import N_, _
 from explorer.monitor import checkpoint
 from explorer.notes import Note
 from explorer.notes.clustering import Clustering
 
-_MOST_CLUSTERS = 20  # that are tried when no count is given
-_SEARCH_ROWS = 2_000
 _FIT_ROWS = 50_000
 _FULL_COVARIANCE_COLUMNS = 50
 _STEPS = 500  # of t-SNE
@@ -40,9 +39,11 @@ class _Found:
     model: dict[str, np.ndarray]  # the arrays of a `Centres`, but for its origin
     iterations: int = 0
     notes: tuple[Note, ...] = ()
+    scores: dict[int, float] = field(default_factory=dict)
 
 
-def fit(key: str, points: Floats, k: int | None, seed: int, activity: str) -> RivalFit:
+def fit(key: str, points: Floats, k: int | range, seed: int, activity: str) -> RivalFit:
+    """`k` is the count, or the counts to choose among."""
     checkpoint(activity)
     # The middle value keeps the digits of timestamps, and a far outlier does not move it.
     origin = np.median(_sample(points, 1_000), axis=0)
@@ -51,15 +52,15 @@ def fit(key: str, points: Floats, k: int | None, seed: int, activity: str) -> Ri
     if (points == points[0]).all():
         found = _with_centres(points, np.zeros(len(points), np.intp))
     else:
-        wanted = k and min(k, len(points))
-        found = _METHODS[key](points, wanted, seed)
+        found = _METHODS[key](points, k, seed)
     labels, model = _renumbered(found, origin)
     count = len(model.centres)
-    if RIVALS[key].takes_count and k and count < k:
-        notes = (Clustering.FEWER_CLUSTERS(count=count, asked=int(k)),)
-    elif RIVALS[key].takes_count and not k:
+    least = k.start if isinstance(k, range) else int(k)
+    if RIVALS[key].takes_count and count < least:
+        notes = (Clustering.FEWER_CLUSTERS(count=count, asked=least),)
+    elif RIVALS[key].takes_count and isinstance(k, range):
         rule = Clustering.COUNT_BY_BIC if key == "gmm" else Clustering.COUNT_BY_SILHOUETTE
-        notes = (rule(most=_MOST_CLUSTERS),)
+        notes = (rule(most=k[-1]),)
 
     errors = np.square(points - model.centres[labels]).sum(axis=1) * (labels >= 0)
     centrals = central_rows(labels, -errors, count)
@@ -72,7 +73,9 @@ def fit(key: str, points: Floats, k: int | None, seed: int, activity: str) -> Ri
     else:
         membership = model.nearest(points, labels)[1]
     notes = found.notes + notes
-    return RivalFit(labels, membership, centrals, criterion, name, found.iterations, notes, model)
+    return RivalFit(
+        labels, membership, centrals, criterion, name, found.iterations, notes, model, found.scores
+    )
 
 
 def nearest_rows(rows: Floats, points: Floats) -> tuple[Floats, Ints]:
@@ -81,10 +84,10 @@ def nearest_rows(rows: Floats, points: Floats) -> tuple[Floats, Ints]:
     return distances[:, 0], nearest[:, 0]
 
 
-def _kmeans(points: Floats, k: int | None, seed: int) -> _Found:
-    if not k:
-        trial = _sample(points, _SEARCH_ROWS)
-        k = _best_count(trial, lambda count: KMeans(count, random_state=seed).fit_predict(trial))
+def _kmeans(points: Floats, k: int | range, seed: int) -> _Found:
+    trial = _sample(points, SEARCH_ROWS)
+    score = _silhouette_of(trial, lambda count: KMeans(count, random_state=seed).fit_predict(trial))
+    k, scores = _search(k, range(2, len(trial)), score, len(points))
     sample = _sample(points, max(_FIT_ROWS, 10 * k))
     starts = int(np.clip(1_000 // k, 1, 10))
     kmeans = KMeans(k, n_init=starts, random_state=seed).fit(sample)
@@ -92,12 +95,14 @@ def _kmeans(points: Floats, k: int | None, seed: int) -> _Found:
     if sample is not points:
         kmeans = KMeans(k, init=kmeans.cluster_centers_, n_init=1).fit(points)
         notes = (Clustering.KMEANS_SAMPLED(rows=len(sample)),)
-    return _Found(kmeans.labels_, {"centres": kmeans.cluster_centers_}, kmeans.n_iter_, notes)
+    return _Found(
+        kmeans.labels_, {"centres": kmeans.cluster_centers_}, kmeans.n_iter_, notes, scores
+    )
 
 
-def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
+def _gmm(points: Floats, k: int | range, seed: int) -> _Found:
     # scikit-learn's fixed floor on variances would swamp columns in small units.
-    spreads = np.subtract(*np.percentile(_sample(points, _SEARCH_ROWS), [75, 25], axis=0)) ** 2
+    spreads = np.subtract(*np.percentile(_sample(points, SEARCH_ROWS), [75, 25], axis=0)) ** 2
     floor = 1e-6 * (spreads[spreads > 0].min() if spreads.any() else points.var(axis=0).max())
     try:
         return _mixture(points, k, seed, floor)
@@ -106,12 +111,18 @@ def _gmm(points: Floats, k: int | None, seed: int) -> _Found:
         # Shrinking such a column raises its floor alone, to what its largest values can hold.
         units = np.maximum(np.abs(points).max(axis=0) * (1e-12 / floor) ** 0.5, 1)
         found = _mixture(points / units, k, seed, floor)
+        if "precisions" not in found.model:  # k-means stood in, and needs no floor
+            return replace(
+                _kmeans(points, len(found.model["centres"]), seed),
+                notes=found.notes,
+                scores=found.scores,
+            )
         found.model["centres"] *= units
         found.model["precisions"] /= units[:, None] if found.model["precisions"].ndim > 2 else units
         return found
 
 
-def _mixture(points: Floats, k: int | None, seed: int, floor: float) -> _Found:
+def _mixture(points: Floats, k: int | range, seed: int, floor: float) -> _Found:
     full = points.shape[1] <= _FULL_COVARIANCE_COLUMNS
 
     def mixture(rows: Floats, count: int, starts: int) -> GaussianMixture:
@@ -119,11 +130,13 @@ def _mixture(points: Floats, k: int | None, seed: int, floor: float) -> _Found:
         options = {"covariance_type": shape, "reg_covar": floor, "random_state": seed}
         return GaussianMixture(count, n_init=starts, **options).fit(rows)
 
-    if not k:
-        trial = _sample(points, _SEARCH_ROWS)
-        # With fewer rows each than columns, components collapse and BIC rewards them for it.
-        most = len(trial) // (points.shape[1] + 2 if full else 5)
-        k = _search(range(1, max(most, 1) + 1), lambda n: -mixture(trial, n, 1).bic(trial))
+    def score(count: int) -> float:
+        return -mixture(trial, count, 1).bic(trial) / len(trial)
+
+    trial = _sample(points, SEARCH_ROWS)
+    # With fewer rows each than columns, components collapse and BIC rewards them for it.
+    most = len(trial) // (points.shape[1] + 2 if full else 5)
+    k, scores = _search(k, range(1, max(most, 1) + 1), score, len(points))
     sample = _sample(points, max(_FIT_ROWS, 10 * k))
     fitted = mixture(sample, k, 3 if k * len(sample) <= 200_000 else 1)
     model = {
@@ -139,7 +152,11 @@ def _mixture(points: Floats, k: int | None, seed: int, floor: float) -> _Found:
     if not fitted.converged_:
         notes.append(Clustering.MIXTURE_UNSETTLED())
     labels = Gaussians(np.zeros(points.shape[1]), **model).likeliest(points)[0]
-    return _Found(labels, model, fitted.n_iter_, tuple(notes))
+    if (filled := len(np.unique(labels))) < k:
+        plain = _kmeans(points, k, seed)
+        if len(np.unique(plain.labels)) > filled:
+            return replace(plain, notes=(Clustering.MIXTURE_EMPTY(),), scores=scores)
+    return _Found(labels, model, fitted.n_iter_, tuple(notes), scores)
 
 
 @lru_cache(maxsize=1)
@@ -150,7 +167,7 @@ def _ward_tree(values: bytes, columns: int) -> tuple[Ints, Floats]:
     return merges, heights
 
 
-def _ward(points: Floats, k: int | None, seed: int) -> _Found:
+def _ward(points: Floats, k: int | range, seed: int) -> _Found:
     merges, heights = _ward_tree(points.tobytes(), points.shape[1])
     tree = np.column_stack([merges, heights, np.ones(len(merges))])
 
@@ -159,12 +176,13 @@ def _ward(points: Floats, k: int | None, seed: int) -> _Found:
         tree[:, 2] = np.arange(1, len(tree) + 1) * (heights > 0)
         return hierarchy.fcluster(tree, len(points) - count, "distance") - 1
 
-    rows = sample_rows(len(points), _SEARCH_ROWS)
-    labels = cut(k or _best_count(points[rows], lambda count: cut(count)[rows]))
-    return _with_centres(points, labels, keep_points=True)
+    rows = sample_rows(len(points), SEARCH_ROWS)
+    score = _silhouette_of(points[rows], lambda count: cut(count)[rows])
+    k, scores = _search(k, range(2, len(rows)), score, len(points))
+    return replace(_with_centres(points, cut(k), keep_points=True), scores=scores)
 
 
-def _hdbscan(points: Floats, k: int | None, seed: int) -> _Found:
+def _hdbscan(points: Floats, k: int | range, seed: int) -> _Found:
     smallest = min(len(points), max(5, round(len(points) ** 0.5 / 2)))
     neighbours = min(smallest, 15)
     fitted = HDBSCAN(min_cluster_size=smallest, min_samples=neighbours, copy=True).fit(points)
@@ -189,24 +207,29 @@ def _sample(points: Floats, rows: int) -> Floats:
     return points if len(points) <= rows else points[sample_rows(len(points), rows)]
 
 
-def _search(counts: range, score: Callable[[int], float]) -> int:
-    counts = range(counts.start, min(counts.stop, _MOST_CLUSTERS + 1))
-    scores: list[float] = []
+def _search(
+    k: int | range, scorable: range, score: Callable[[int], float], rows: int
+) -> tuple[int, dict[int, float]]:
+    """The count to use, and the scores of any that were tried."""
+    if not isinstance(k, range):
+        return min(k, rows), {}
+    counts = [count for count in k if count in scorable]
+    scores: dict[int, float] = {}
     for count in counts:
         checkpoint(_("Looking for the number of clusters"), len(scores) / len(counts))
-        scores.append(score(count))
+        scores[count] = float(score(count))
     checkpoint(_("Clustering"))
-    return counts[int(np.argmax(scores))] if scores else 1
+    return min(best_count(scores, (k[0], k[-1])), rows), scores
 
 
-def _best_count(points: Floats, label: Callable[[int], Ints]) -> int:
-    distances = pairwise_distances(points)
+def _silhouette_of(points: Floats, label: Callable[[int], Ints]) -> Callable[[int], float]:
+    distances = cache(lambda: pairwise_distances(points))
 
     def score(count: int) -> float:
         labels = label(count)
-        return silhouette_score(distances, labels, metric="precomputed") if np.ptp(labels) else -1
+        return silhouette_score(distances(), labels, metric="precomputed") if np.ptp(labels) else -1
 
-    return _search(range(2, len(points)), score)
+    return score
 
 
 def _with_centres(points: Floats, labels: Ints, keep_points: bool = False) -> _Found:

@@ -48,6 +48,7 @@ class Clustering(Wording):
     MIXTURE_SAMPLED = N_("The mixture was fitted on a sample of {rows:,} rows.")
     MIXTURE_DIAGONAL = N_("With so many columns, the mixture ignores their correlations.")
     MIXTURE_UNSETTLED = N_("The mixture had not settled after 100 iterations.")
+    MIXTURE_EMPTY = N_("The mixture left a cluster empty, so these are the clusters of k-means.")
     HDBSCAN_SIZE = N_("HDBSCAN looked for clusters of {rows} rows or more.")
     HDBSCAN_NONE = N_("It found no separate clusters, so all rows are shown as one.")
     HDBSCAN_NOISE = N_("It left {count:,} of the rows out as noise.")

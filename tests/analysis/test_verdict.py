@@ -10,11 +10,7 @@ from explorer.analysis.methods.registry import METHODS
 from explorer.analysis.pipeline import analyse
 from explorer.analysis.settings import Settings
 from explorer.outputs.frames import cluster_summary
-from tests.made import documents, labelled, table_of
-
-
-def table_from(folder, values):
-    return table_of(folder / "t.csv", {f"v{j}": each for j, each in enumerate(values.round(5).T)})
+from tests.made import documents, labelled, table_from
 
 
 def groups(rows=300):

@@ -1,8 +1,8 @@
 """What the pipeline asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Generic, TypeAlias, TypeVar
 
 from explorer.analysis.history import Step
@@ -67,3 +67,11 @@ class Solver(ABC, Generic[M]):
 def count_range(space: Space) -> tuple[int, int]:
     """The ends of a slider for k. A larger k can be typed."""
     return 1, max(2, min(space.points.shape[0], 100))
+
+
+def with_counts(survey: Survey, scores: Mapping[int, float], name: str) -> Survey:
+    """A survey of a slider for k, with each count's quality and the best three."""
+    counts = tuple(sorted(scores))
+    best = tuple((count, count) for count in sorted(counts, key=lambda count: -scores[count])[:3])
+    qualities = tuple(scores[count] for count in counts)
+    return replace(survey, best=best, counts=counts, qualities=qualities, quality_name=name)

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.analysis import history
 from explorer.analysis.history import Step
-from explorer.analysis.methods.base import Solver, Steps, Survey, count_range
+from explorer.analysis.methods.base import Solver, Steps, Survey, count_range, with_counts
 from explorer.analysis.methods.registry import Bisection
 from explorer.analysis.result import Fit, Space, Splits
 from explorer.core.bisection.assign import CentroidModel
@@ -31,17 +31,15 @@ class BisectionSolver(Solver[Bisection]):
             seed=spec.seed,
         )
         self._name = self._bisector.criterion.upper().replace("P", "′")
-        self._suggested: tuple[tuple[float, int], ...] = ()
 
     @staticmethod
     def geometry(features: Features, spec: Bisection) -> tuple[str, int]:
         return spec.metric or ("cosine" if features.of_terms else "euclidean"), 0
 
     def run(self, spec: Bisection, live: bool) -> Steps:
-        yield from self.survey()
-        found = yield from relay(self._bisector.run(spec.k, spec.min_gain), self._step)
-        if spec.k is None and spec.min_gain is None:
-            self._suggested = ((len(found.centrals), len(found.centrals)),)
+        yield self._survey()
+        steps = self._bisector.run(spec.k, spec.min_gain, spec.between)
+        found = yield from relay(steps, self._step)
         return Fit(
             found.labels,
             found.membership,
@@ -55,11 +53,15 @@ class BisectionSolver(Solver[Bisection]):
         )
 
     def survey(self) -> Iterator[Survey]:
+        yield self._survey()
+        self._bisector.suggest()
+        yield self._survey()
+
+    def _survey(self) -> Survey:
         gains = tuple(self._bisector.gains)
         counts = tuple(range(2, len(gains) + 2))
-        yield Survey(
-            *count_range(self.space), counts, gains, _("gain of each split"), self._suggested
-        )
+        survey = Survey(*count_range(self.space), counts, gains, _("gain of each split"))
+        return with_counts(survey, self._bisector.scores, _("fall in gain"))
 
     def _step(self, step: BisectionStep) -> Step:
         figures = {

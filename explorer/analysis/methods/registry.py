@@ -152,6 +152,7 @@ class Bisection(Method, frozen=True):
     module = "bisection"
 
     k: Clusters = None
+    between: Between = None
     criterion: Annotated[
         str | None,
         Setting(
@@ -197,7 +198,7 @@ class Bisection(Method, frozen=True):
             offers=numbers(0.5, 1, 1.5, 2, 5, 10, 20, 50),
             automatic=N_("None"),
             metavar="GAIN",
-            excludes=("k", "s"),
+            excludes=("k", "s", "between"),
             advanced=True,
         ),
     ] = None
@@ -212,19 +213,21 @@ class SecondOpinion(Method, frozen=True):
     seed: Seed = 0
 
 
-class KMeans(SecondOpinion, frozen=True):
+class Counted(SecondOpinion, frozen=True):
+    k: Clusters = None
+    between: Between = None
+
+
+class KMeans(Counted, frozen=True):
     title = N_("k-means")
-    k: Clusters = None
 
 
-class Gmm(SecondOpinion, frozen=True):
+class Gmm(Counted, frozen=True):
     title = N_("Gaussian mixture")
-    k: Clusters = None
 
 
-class Ward(SecondOpinion, frozen=True):
+class Ward(Counted, frozen=True):
     title = N_("Ward")
-    k: Clusters = None
 
 
 class Hdbscan(SecondOpinion, frozen=True):

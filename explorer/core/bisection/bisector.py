@@ -17,9 +17,10 @@ from explorer.core.bisection.refine import (
     refine_together,
 )
 from explorer.core.bisection.regroup import extra_count
-from explorer.core.bisection.suggest import suggested_count
+from explorer.core.bisection.suggest import count_scores
 from explorer.core.bisection.tree import CutTree
 from explorer.core.checks import measurable
+from explorer.core.counting import best_count, tried_counts
 from explorer.core.criteria import CRITERIA, I1, value
 from explorer.core.matrices import as_rows, flat, unit_rows
 from explorer.errors import InputError
@@ -76,6 +77,7 @@ class Bisector:
         self._code = list(CRITERIA).index(self.criterion)
         self._effort, self._seed = int(effort), seed % 2**64
         self._grown: CutTree | None = None
+        self.scores: dict[int, float] = {}  # of the counts, once one has been suggested
 
     @property
     def _tree(self) -> CutTree:
@@ -97,12 +99,24 @@ class Bisector:
         """The gain of each cut made so far. Entry i leads from i + 1 clusters to i + 2."""
         return np.array([cut.gain for cut in self._tree.cuts]) * self._unit**2
 
+    def suggest(self, between: tuple[int, int] | None = None) -> int:
+        """The count after which the gains fall off most."""
+        scores = self.scores = self.scores or count_scores(self._tree)
+        if between and not between[0] <= best_count(scores) <= between[1]:
+            most = tried_counts(between)[-1]
+            scores = count_scores(self._tree, most) if most > max(scores) else scores
+        return best_count(scores, between)
+
     def run(
-        self, k: int | None = None, min_gain: float | None = None
+        self,
+        k: int | None = None,
+        min_gain: float | None = None,
+        between: tuple[int, int] | None = None,
     ) -> Generator[BisectionStep, None, BisectionFit]:
         """Cut until there are `k` clusters or the next cut gains less than `min_gain`.
 
-        With neither, the count is suggested. The answer does not depend on earlier runs.
+        With neither, the count is suggested, within any bounds. The answer does not depend on
+        earlier runs.
         """
         if k is not None and k < 1:
             raise InputError(_("{k} clusters were asked for. Ask for 1 or more.").format(k=k))
@@ -111,7 +125,7 @@ class Bisector:
         tree = self._tree
         notes = []
         if k is None and min_gain is None:
-            k = suggested_count(tree)
+            k = self.suggest(between)
             notes.append(Clustering.COUNT_SUGGESTED(count=k))
         limit = count_distinct(tree.rows, k or len(tree.rows))
         expected = limit + (extra_count(limit) if fits_one_table(tree.rows, limit) else 0)

@@ -13,14 +13,15 @@ _NEXT = 3  # a gain is compared with the mean of so many that follow it
 _FEW = 10
 
 
-def suggested_count(tree: CutTree) -> int:
+def count_scores(tree: CutTree, most: int = 0) -> dict[int, float]:
+    """How steeply the gains fall after each count, up to `most` or to what the rows warrant."""
     rows = len(tree.rows)
-    most = int(np.clip(max(rows**0.5, min(rows / 3, _FEW)), 2, _MOST))
+    most = most or int(np.clip(max(rows**0.5, min(rows / 3, _FEW)), 2, _MOST))
     more = most + max(_NEXT, extra_count(most))
     if not tree.reach(more):
         more = len(tree.cuts) + 1
         if more <= 2 or more <= min(_FEW, rows // 2):
-            return more  # a few distinct rows, each repeated
+            return {more: 1.0}  # a few distinct rows, each repeated
     if tree.rows.columns is None:
         # Early cuts through dense data slice whole groups, which blurs the fall. Merging the
         # settled pieces back gives the gains of a tree that does not.
@@ -31,13 +32,14 @@ def suggested_count(tree: CutTree) -> int:
     else:
         gains = np.array([cut.gain for cut in tree.cuts[: more - 1]])
     # Every cut makes G1 worse, so its gains rise where the others' fall.
-    return _steepest_fall(-1 / np.minimum(gains, -1e-9) if tree.code == G1 else gains, most)
+    return _falls(-1 / np.minimum(gains, -1e-9) if tree.code == G1 else gains, most)
 
 
-def _steepest_fall(gains: Floats, most: int) -> int:
+def _falls(gains: Floats, most: int) -> dict[int, float]:
     """`gains[i]` leads to i + 2 clusters."""
     gains = np.maximum(gains, 1e-150)
     counts = np.arange(2, min(most, len(gains)) + 1)
     following = np.array([gains[count - 1 : count - 1 + _NEXT].mean() for count in counts])
     # Even without any structure, gains fall at least as 1 / count.
-    return int(counts[np.argmax(gains[counts - 2] / following * (counts - 1) / counts)])
+    falls = gains[counts - 2] / following * (counts - 1) / counts
+    return dict(zip(counts.tolist(), falls.tolist(), strict=True))
