@@ -168,6 +168,15 @@ def refit(result: Result, points: Matrix) -> Ints:
     return finish(solver.run(spec, live=False)).labels
 
 
+def survey_counts(result: Result) -> Survey | None:
+    """Quality against the number of clusters, if the result is one of a series that has it."""
+    if result.fit.convex and not result.fit.splits:
+        return None
+    spec = result.settings.spec()
+    surveys = spec.solver_type()(result.space, spec).survey()
+    return next((survey for survey in surveys if survey.counts), None)
+
+
 def assign_rows(result: Result, table: Table) -> tuple[Features, Ints, Floats]:
     """Put another table's rows in the result's clusters, with its scaling and weighting."""
     if result.fit.model is None:

@@ -16,12 +16,14 @@ from explorer.analysis.explain.trust import (
     silhouettes,
 )
 from explorer.analysis.explain.verdict import meaning
+from explorer.analysis.pipeline import survey_counts
 from explorer.analysis.result import Result
 from explorer.data.write.atomic import atomic_write
 from explorer.language import _, ngettext
 from explorer.monitor import checkpoint
 from explorer.outputs.guard import refuse_input
 from explorer.outputs.markup import Html, join, tag
+from explorer.outputs.report_charts import counts_section
 from explorer.outputs.report_evidence import settings_section, trust_section
 from explorer.outputs.report_parts import (
     cluster_colour,
@@ -69,6 +71,7 @@ def write_report(
         _overview(result, described, widths, stability),
         _cards(result, described),
         _heat_map(result, described),
+        counts_section(result, survey_counts(result)),
         trust_section(result, widths, stability, classes),
         settings_section(result, command),
         tag("footer", _("Made with Cluster Explorer {version}.").format(version=__version__)),

@@ -6,8 +6,11 @@ import pytest
 
 from explorer.analysis.explain.profiles import profiles
 from explorer.analysis.explain.trust import stability
-from explorer.analysis.pipeline import refit
-from explorer.analysis.settings import Subset
+from explorer.analysis.explain.verdict import meaning, verdict
+from explorer.analysis.pipeline import analyse, refit
+from explorer.analysis.settings import Settings, Subset
+from explorer.data.read.files import read_table
+from explorer.gui.places import sample_path
 from explorer.outputs.guard import OverwritesInput
 from explorer.outputs.report import write_report
 from tests.made import documents, labelled, segmented, table_of, with_fit
@@ -38,6 +41,16 @@ def test_the_page_has_plots_profiles_scores_and_settings_and_fetches_nothing(tmp
     links = [value for name, value in page.attributes if name in ("src", "href")]
     assert links == ["data:image/png;base64,UE5H"]
     assert "not a final answer" not in page.text and str(tmp_path) not in page.text
+
+
+@pytest.mark.parametrize("method", ["convex", "bisection", "kmeans", "hdbscan"])
+def test_the_page_gives_the_verdict_and_whatever_tree_and_chart_there_are(tmp_path, method):
+    result = analyse(read_table(sample_path("Five blobs")), Settings.of(method=method))
+    page = Page(result, tmp_path)
+    assert f"Verdict: {verdict(result)}." in page.text and meaning(result) in page.text
+    assert ("Quality against the number" in page.text) == (method != "hdbscan")
+    leaves = [f"Cluster {c + 1} · {size / 800:.0%}" for c, size in enumerate(result.sizes)]
+    assert {leaf in page.text for leaf in leaves} == {method in ("convex", "bisection")}
 
 
 def test_users_text_stays_text(tmp_path):
