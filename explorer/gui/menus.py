@@ -146,8 +146,11 @@ class Menus(QObject):
         clustering, playback = session.clustering, session.playback
         add("more", _("&More clusters"), partial(space.dial.nudge, 1), "Ctrl+]")
         add("fewer", _("&Fewer clusters"), partial(space.dial.nudge, -1), "Ctrl+[")
+        suggest = space.dial.next_suggestion
+        add("suggested", _("&Next suggested count"), suggest, "Ctrl+J", lambda: session.method.dial)
         add("automatic", _("Choose &automatically"), space.dial.choose_automatically, "Ctrl+U")
         add("run_again", _("&Run again"), session.run_again, "F5")
+        add("certify", _("Certify on a&ll rows"), session.certify, when=lambda: session.can_certify)
         add("cancel", _("&Cancel"), session.workers.cancel_shown, "Esc", session.workers.shown)
         menu.addSeparator()
         add("inside", _("Cluster &inside the selection"), self._enter, "Ctrl+Down", self._selected)
@@ -172,6 +175,8 @@ class Menus(QObject):
         space, add, scatter = self._space, partial(self._add, menu), self._space.map.plot
         for number, (key, (title, page)) in enumerate((space.views | space.details).items(), 1):
             add(f"view.{key}", title, partial(space.show_view, page), f"Ctrl+{number}")
+        tree = partial(self._in_view, space.tree, space.tree.tree.setFocus)
+        add("view.tree", _("Tree"), tree, "Ctrl+9")
         add("notes", _("Notes"), space.status.show_notes)
         menu.addSeparator()
         self._group(

@@ -99,7 +99,6 @@ class Workspace(QWidget):
         self.recovery = Recovery(session, window, self.opener)
         window.pages.addWidget(self)
         session.table_changed.connect(self._opened)
-        session.clustering.changed.connect(self._offer_tree)
         session.workers.submit(self, "slow", share_compiling, lambda _: None)
 
     @property
@@ -157,7 +156,6 @@ class Workspace(QWidget):
         self.lower_tabs.setCornerWidget(self.transport)
         side: Pages = {"clusters": (_("Clusters"), self.clusters), "tree": (_("Tree"), self.tree)}
         self.side_tabs = _tabs(_("Clusters"), side)
-        self.side_tabs.setTabVisible(1, False)
         self.side_tabs.setCornerWidget(self.side_tools)
 
         head = row(self.view_bar, None, self.map_tools)
@@ -166,7 +164,7 @@ class Workspace(QWidget):
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
         left = column(self.file_tools, (self.columns, 1), self.options)
         middle = _split(down, (holding(upper), 490, 3), (self.lower_tabs, 172, 1))
-        right = _split(down, (self.side_tabs, 230, 1), (self.profile, 432, 2))
+        right = _split(down, (self.side_tabs, 262, 1), (self.profile, 400, 2))
         whole = _split(across, (holding(left), 248, 0), (middle, 700, 1), (right, 312, 0))
         layout = column(whole)
         layout.setContentsMargins(6, 2, 6, 0)
@@ -176,7 +174,3 @@ class Workspace(QWidget):
         self.main.pages.setCurrentWidget(self)
         self.show_view(self.map)
         self.dial.slider.setFocus()
-
-    def _offer_tree(self) -> None:
-        if result := self.session.clustering.settled:
-            self.side_tabs.setTabVisible(1, result.fit.splits is not None)

@@ -35,6 +35,10 @@ def cluster_field(result: Result, session: Session | None = None) -> Field:
     )
 
 
+def _share(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else f"<{0.001:.1%}"
+
+
 class ClusterList(Listing):
     def __init__(self, session: Session) -> None:
         super().__init__(_("Clusters"))
@@ -81,11 +85,14 @@ class ClusterList(Listing):
             Field(
                 _("Rows"), lambda cluster: f"{result.sizes[cluster]:,}", max(6, digits + 3), True
             ),
+            Field(
+                _("Share"),
+                lambda cluster: _share(result.sizes[cluster] / len(fit.labels)),
+                8,
+                True,
+                _("Of the rows that were clustered."),
+            ),
         ]
-        if convex := fit.convex:
-            weights = np.bincount(fit.labels[convex.exemplars], convex.weights, count)
-            about = _("The summed weight of the cluster's exemplars.")
-            fields.append(Field("π", lambda cluster: f"{weights[cluster]:.3f}", 7, True, about))
         if picked is not None:
             counts = cache(lambda: np.bincount(result.row_labels[picked] + 1, minlength=count + 1))
             return [*fields, Field(_("Selected"), lambda c: f"{counts()[c + 1] or '':}", 0, True)]
@@ -96,6 +103,7 @@ class ClusterList(Listing):
             number = int(result.features.rows[fit.centrals[cluster]])
             return (naming and result.table.cells[number, naming]) or f"#{number + 1}"
 
-        title = _("Typical") if fit.convex is None else _("Exemplar")
+        # The kernel's own groups, which are no cut of the tree, are each led by an exemplar.
+        title = _("Exemplar") if fit.convex and not fit.splits else _("Typical")
         about = _("The row that stands for the cluster: its name or number.")
         return [*fields, Field(title, central, about=about)]

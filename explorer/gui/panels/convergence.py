@@ -88,7 +88,7 @@ def _reading(chart: Chart, recording: Recording, result: Result, iteration: int)
     name = _(result.fit.criterion_name)
     title = _(chart.title) if chart.title else name[:1].upper() + name[1:]
     if history.PREVIEW in recording.columns and recording.columns[history.PREVIEW][iteration]:
-        title += " ≈" * bool(chart.figures)
+        title = title + " ≈" if chart.figures else _("{figure}, of a sample").format(figure=title)
     values = [recording.columns[figure][iteration] for figure in chart.figures]
     if chart.log:
         change = short_exponent(f"{values[1]:.0e}") if values[1] else "0"

@@ -1,4 +1,4 @@
-"""The slider for s or k, with its typed value and the survey beneath it."""
+"""The slider for s or k, with the typed values above it and the survey beneath."""
 
 import math
 import re
@@ -9,12 +9,14 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QGridLayout,
     QLineEdit,
+    QSizePolicy,
     QSpinBox,
     QToolTip,
     QWidget,
 )
 
-from explorer.gui.plots.survey import LEFT, RIGHT, SurveyPlot
+from explorer.gui.plots.survey import LEFT, RIGHT, CountPlot, WidthPlot
+from explorer.gui.plots.track import Track
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import Slider, describe, label, row
 from explorer.language import N_, _
@@ -26,6 +28,19 @@ _ABOUT_WIDTH = N_(
     "The width of the Gaussian around each exemplar, in the units of the scaled columns: "
     "K = exp(−‖x − y‖² / 2s²). Narrower gives more clusters."
 )
+_ABOUT_BOUNDS = N_("The least and the most clusters that may be chosen, such as 3-8.")
+
+
+def _typed(box: QLineEdit) -> str | None:
+    """What was typed since the box was last read, if anything."""
+    if not box.isModified():
+        return None
+    box.setModified(False)
+    return unicodedata.normalize("NFKC", box.text()).strip()
+
+
+def _refuse(box: QLineEdit, reason: str) -> None:
+    QToolTip.showText(box.mapToGlobal(box.rect().bottomLeft()), reason, box)
 
 
 class Dial(QWidget):
@@ -35,49 +50,37 @@ class Dial(QWidget):
         self._gesture: object = None
         self._held: float | None = None  # the hand's latest value, not yet asked for
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
+        self._laid_by_width: bool | None = None
+        self.track: Track | None = None
 
         self.slider = Slider()
         self.slider.setMaximum(POSITIONS)
         self.slider.setSingleStep(10)
         self.slider.setPageStep(50)
-        self.survey = SurveyPlot()
-        self.survey.setFixedHeight(66)
+        self.widths, self.counts = WidthPlot(), CountPlot()
         self.width_title, self.width_box = label(_("Width s")), QLineEdit()
-        self.width_box.setFixedWidth(84)
         describe(self.width_box, _("Width s"), _(_ABOUT_WIDTH))
         self.count_box = QSpinBox(minimum=0, maximum=10**8)
         self.count_box.setSpecialValueText("…")
         self.count_box.setKeyboardTracking(False)
-        self.count_box.setFixedWidth(84)
         describe(self.count_box, _("Number of clusters"), _("Ask for a number of clusters."))
         self.auto = QCheckBox(_("Auto"))
         describe(self.auto, _("Choose automatically"), _("Let the data choose."))
-        self.auto.clicked.connect(self._auto_clicked)
-
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 4, 6, 2)
-        grid.setVerticalSpacing(2)
-        handle = self.slider.handle_length // 2
-        track = row(self.slider)
-        track.setContentsMargins(LEFT - handle, 0, RIGHT - handle, 0)
-        grid.addLayout(track, 0, 0)
-        grid.addWidget(self.survey, 1, 0, 2, 1)
-        for line, parts in enumerate(
-            [(self.width_title, self.width_box), (label(_("Clusters")), self.count_box)]
-        ):
-            grid.addWidget(parts[0], line, 1)
-            grid.addWidget(parts[1], line, 2)
-        grid.addWidget(self.auto, 2, 2)
-        grid.setColumnStretch(0, 1)
-        self.setAutoFillBackground(True)
-        self.setBackgroundRole(self.palette().ColorRole.Base)
+        self.bounds_title = label(_("between"))
+        self.bounds_box = QLineEdit(placeholderText=_("any"))
+        describe(self.bounds_box, _("Clusters between"), _(_ABOUT_BOUNDS))
+        self._arrange()
 
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderPressed.connect(self._grab)
         self.slider.sliderReleased.connect(self._release)
         self.width_box.editingFinished.connect(self._width_typed)
-        self.count_box.valueChanged.connect(self._ask_count)
-        self.survey.chosen.connect(self._ask)
+        self.count_box.valueChanged.connect(self._count_typed)
+        self.bounds_box.editingFinished.connect(self._bounds_typed)
+        self.auto.clicked.connect(self._auto_clicked)
+        self.widths.chosen.connect(lambda s: self._ask(self._rounded(s)))
+        self.counts.chosen.connect(self._count_clicked)
+        self.counts.suggestion_chosen.connect(self._suggestion_clicked)
         self._patience.timeout.connect(self._ask_held)
         session.settings_changed.connect(self._update)
         self._clustering.changed.connect(self._update)
@@ -90,53 +93,87 @@ class Dial(QWidget):
         return self._session.method.dial == "s"
 
     @property
+    def count(self) -> int | None:
+        """The count that was asked for, or else found."""
+        result = self._clustering.result
+        return self._session.value("k") or (result.cluster_count if result else None)
+
+    @property
     def value(self) -> float | None:
-        asked, result = self._session.value, self._clustering.result
-        if self.by_width:
-            return (
-                self._held
-                or asked("s")
-                or (result.fit.convex.s if result and result.fit.convex else None)
-            )
-        return self._held or asked("k") or (result.cluster_count if result else None)
+        """Where the slider stands."""
+        if not self.by_width:
+            return self._held or self.count
+        convex = self._clustering.result and self._clustering.result.fit.convex
+        return self._held or self._session.value("s") or (convex.s if convex else None)
 
     def choose_automatically(self) -> None:
-        self._session.change(s=None, k=None, min_gain=None)
+        self._session.change(s=None, k=None, min_gain=None, between=self._session.value("between"))
         self._update()
 
     def nudge(self, direction: int) -> None:
-        """Toward more clusters (1) or fewer (-1)."""
-        value, survey, result = self.value, self._clustering.survey, self._clustering.result
-        if not (value and survey and result and self._session.method.dial):
-            return
-        if not self.by_width:
-            self._ask(value + direction)
-            return
-        widths = [
-            s
-            for s, count in zip(survey.positions, survey.heights, strict=True)
-            if direction * (value - s) > 0 and direction * (count - result.cluster_count) > 0
-        ]
-        step = self._rounded(value / 1.09**direction)
-        self._ask(min(widths, key=lambda s: abs(s - value), default=step))
+        """One cluster more (1) or fewer (-1)."""
+        if self.count and self._session.method.dial:
+            self._count_typed(max(1, self.count + direction))
+
+    def next_suggestion(self) -> None:
+        if suggested := self.counts.suggested:
+            after = suggested.index(self.count) + 1 if self.count in suggested else 0
+            self._suggestion_clicked(after % len(suggested))
+
+    def _arrange(self) -> None:
+        for box in (self.width_box, self.count_box, self.bounds_box):
+            box.setFixedWidth(84 if box is self.width_box else 68)
+        self.widths.setFixedHeight(62)
+        self.counts.setMinimumHeight(62)
+        self.counts.setMaximumHeight(82)
+        self._grid = grid = QGridLayout(self)
+        grid.setContentsMargins(0, 4, 0, 2)
+        grid.setSpacing(2)
+        count = label(_("Clusters")), self.count_box, self.auto, self.bounds_title, self.bounds_box
+        boxes = row(self.width_title, self.width_box, None, *count)
+        boxes.setContentsMargins(6, 0, RIGHT, 0)
+        handle = self.slider.handle_length // 2
+        track = row(self.slider)
+        track.setContentsMargins(LEFT - handle, 0, RIGHT - handle, 0)
+        grid.addLayout(boxes, 0, 0, 1, 2)
+        grid.addLayout(track, 1, 0)
+        grid.addWidget(self.widths, 2, 0)
+        grid.addWidget(self.counts, 1, 1, 2, 1)
+        grid.setColumnStretch(0, 3)
+        for plot in (self.widths, self.counts):
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setAutoFillBackground(True)
+        self.setBackgroundRole(self.palette().ColorRole.Base)
+
+    def _lay_out(self, by_width: bool) -> None:
+        """The chart of counts stands beside a slider for s, and beneath one for k."""
+        self._laid_by_width = by_width
+        for widget in (self.width_title, self.width_box, self.widths):
+            widget.setVisible(by_width)
+        self._grid.removeWidget(self.counts)
+        self._grid.addWidget(self.counts, *((1, 1, 2, 1) if by_width else (2, 0, 1, 1)))
+        self._grid.setColumnStretch(1, 2 * by_width)
+        name = _("Width s") if by_width else _("Number of clusters")
+        describe(self.slider, name, _(_ABOUT_WIDTH) if by_width else "")
 
     def _auto_clicked(self, automatic: bool) -> None:
-        if automatic or not self.value:
+        if automatic or not self.count:
             self.choose_automatically()
         else:
-            self._ask(self.value)
+            self._count_typed(self.count)
 
     def _rounded(self, value: float) -> float:
         return float(f"{value:.3g}") if self.by_width else max(1, round(value))
 
     def _slid(self, position: int) -> None:
-        if not (survey := self._clustering.survey):
+        if not self.track:
             return
-        value = survey.low * (survey.high / survey.low) ** (position / POSITIONS)
+        value = self._rounded(self.track.value(position / POSITIONS))
         dragging, current = self.slider.isSliderDown(), self.value
-        if not (dragging or self.by_width) and current and round(value) == current:
-            value = current + math.copysign(1, position - self._position(current))  # a key's step
-        self._held = self._rounded(value)
+        if not dragging and current and value == current:  # a key's step always gets somewhere
+            way = math.copysign(1, position - self._position(current))
+            value = self._rounded(current * 1.01**way if self.by_width else current + way)
+        self._held = value
         if dragging and not self._clustering.answered and self._patience.isActive():
             self._update()
         else:
@@ -158,22 +195,28 @@ class Dial(QWidget):
     def _release(self) -> None:
         self._ask_held()
         self._gesture = None
-        self._update()
+        self._show_survey()
 
     def _ask(self, value: float) -> None:
         if self.by_width:
             self._session.set_width(value, self._gesture)
         else:
-            self._ask_count(max(1, round(value)))
+            self._session.change(self._gesture, k=round(value))
 
-    def _ask_count(self, count: int) -> None:
-        self._session.change(self._gesture, k=count or None, s=None, min_gain=None)
+    def _count_typed(self, count: int) -> None:
+        self._session.change(k=count or None)
+        self._update()
+
+    def _count_clicked(self, count: float) -> None:
+        # The chart's figures are those of the automatic width.
+        self._session.change(k=round(count), s=None)
+
+    def _suggestion_clicked(self, rank: int) -> None:
+        self._session.change(k=self.counts.suggested[rank] if rank else None, s=None)
 
     def _width_typed(self) -> None:
-        if not self.width_box.isModified():
+        if (text := _typed(self.width_box)) is None:
             return
-        self.width_box.setModified(False)
-        text = unicodedata.normalize("NFKC", self.width_box.text())
         grouped = self.locale().decimalPoint() == "." and re.match(r"[1-9]\d*(,\d{3})+\b", text)
         try:
             width = float(text.replace(",", "" if grouped else "."))
@@ -182,38 +225,60 @@ class Dial(QWidget):
         if 0 < width < math.inf:
             self._ask(width)
         else:
-            corner = self.width_box.mapToGlobal(self.width_box.rect().bottomLeft())
-            QToolTip.showText(corner, _("The width is a number above 0, such as 0.05."), self)
+            _refuse(self.width_box, _("The width is a number above 0, such as 0.05."))
+        self._update()
+
+    def _bounds_typed(self) -> None:
+        if (text := _typed(self.bounds_box)) is None:
+            return
+        pair = re.fullmatch(r"([1-9]\d{0,8})(?:[^\d.]+|\.\.+)([1-9]\d{0,8})", text)
+        if pair:
+            self._session.change(between=tuple(sorted(map(int, pair.groups()))))
+        elif text:
+            _refuse(self.bounds_box, _("Give the least and the most clusters, such as 3-8."))
+        elif self._session.value("between"):
+            self._session.change(between=None)
         self._update()
 
     def _position(self, value: float) -> int:
-        survey = self._clustering.survey
-        assert survey is not None
-        share = (math.log(value) - math.log(survey.low)) / math.log(survey.high / survey.low)
-        return round(POSITIONS * min(1, max(0, share)))
+        assert self.track is not None
+        return round(POSITIONS * self.track.share(value))
 
     def _show_survey(self) -> None:
-        self.survey.show_survey(self._clustering.survey)
+        survey, by_width = self._clustering.survey, self.by_width
+        if survey is None:
+            self.track = None
+        elif not (self.track and self.slider.isSliderDown()):  # it holds still under the hand
+            self.track = Track.of_widths(survey) if by_width else Track.of_counts(survey.high)
+        self.widths.show_survey(survey if by_width else None, self.track)
+        self.counts.show_survey(survey, None if by_width else self.track)
         self._update()
 
     def _update(self) -> None:
-        asked, result, value = self._session.value, self._clustering.result, self.value
-        self.setEnabled(self._session.method.dial is not None)
-        self.width_title.setVisible(self.by_width)
-        self.width_box.setVisible(self.by_width)
-        self.slider.setEnabled(self._clustering.survey is not None)
-        name = _("Width s") if self.by_width else _("Number of clusters")
-        if self.slider.accessibleName() != name:
-            describe(self.slider, name, _(_ABOUT_WIDTH) if self.by_width else "")
-        self.auto.setChecked(self._session.automatic)
-        self.survey.show_value(value)
+        session, shown, value = self._session, self._clustering.shown, self.value
+        if self.by_width != self._laid_by_width:
+            self._lay_out(self.by_width)
+            # Until this method's survey comes, the last one's track would give it wrong values.
+            self.track = None
+            for plot in (self.widths, self.counts):
+                plot.show_survey(None, None)
+        self.setEnabled(session.method.dial is not None)
+        self.slider.setEnabled(self.track is not None)
+        self.auto.setChecked(session.automatic)
+        bounds = getattr(session.method, "between", None)
+        for widget in (self.bounds_title, self.bounds_box):
+            widget.setVisible(hasattr(session.method, "between"))
+        self.widths.show_value(value)
+        self.counts.show_value(shown.cluster_count if shown else None)
+        self.counts.show_bounds(bounds)
         if not self.width_box.isModified():
-            shown = value and float(f"{value:.{6 if asked('s') else 4}g}")
-            self.width_box.setText(f"{shown:.9g}" if shown else "")
+            width = value and float(f"{value:.{6 if session.value('s') else 4}g}")
+            self.width_box.setText(f"{width:.9g}" if width else "")
+        if not self.bounds_box.isModified():
+            self.bounds_box.setText("{}-{}".format(*bounds) if bounds else "")
         with QSignalBlocker(self.count_box), QSignalBlocker(self.slider):
-            found = result.cluster_count if result else 0
-            count = (asked("k") or found) if self.by_width else int(value or 0)
+            count = int((self.count if self.by_width else value) or 0)
             if count != self.count_box.value():
                 self.count_box.setValue(count)
-            if value and self._clustering.survey and not self.slider.isSliderDown():
+            if value and self.track and not self.slider.isSliderDown():
                 self.slider.setValue(self._position(value))

@@ -14,14 +14,11 @@ from explorer.gui.panels.base import ResultPanel, Work, shared_profiles
 from explorer.gui.plots.histogram import HEIGHT, histogram_image
 from explorer.gui.state.session import Session
 from explorer.gui.widgets import column
-from explorer.language import N_, _
+from explorer.language import _
 from explorer.palette import colour
 
 MOST_SUMMARIES = 30
 EXCERPT = 160
-UNDIVIDED = N_(
-    "No separate groups stand out. To divide the rows anyway, raise Clusters under the map."
-)
 
 
 class ProfilePanel(ResultPanel):
@@ -84,8 +81,6 @@ class ProfilePanel(ResultPanel):
         parts = [_summary(result, c, found.clusters[c]) for c in clusters[:MOST_SUMMARIES]]
         if len(clusters) > MOST_SUMMARIES:
             parts.append(_muted(_("Select a cluster above to read about the others.")))
-        if result.cluster_count == 1 and self.session.method.dial and self.session.automatic:
-            parts.append(_muted(_(UNDIVIDED)))
         if detail:
             profile = found.clusters[clusters[0]]
             parts += self._distributions(profile, detail, colour(result.identity(clusters[0])))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QTextBrowser
 
 from explorer.analysis.explain.summary import headline
+from explorer.analysis.settings import FIELDS
 from explorer.gui.state.session import Session
 from explorer.gui.warm_up import compiling
 from explorer.gui.widgets import button, column, holding, label, tip
@@ -23,6 +24,9 @@ class Status(QObject):
         self.headline = label(elide=True)
         self.headline.setIndent(4)
         self.notes = button(_("Notes"), self.show_notes, _("What was skipped or assumed."))
+        self.certify = button(
+            _("Certify on all rows"), session.certify, _(FIELDS["certify"].setting.help)
+        )
         self.activity = label(style="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(110, 10)
@@ -34,7 +38,7 @@ class Status(QObject):
         bar.addWidget(self.headline, 1)
         bar.setContentsMargins(0, 0, 6, 0)
         bar.setFixedHeight(self.cancel.sizeHint().height() + 6)
-        for widget in (self.activity, self.progress, self.cancel, self.notes):
+        for widget in (self.activity, self.progress, self.cancel, self.certify, self.notes):
             bar.addPermanentWidget(widget)
             widget.hide()
         self.notes_page = QTextBrowser()
@@ -81,6 +85,7 @@ class Status(QObject):
             text = stage.format(result=text)
         self.headline.setText(text)
         self.headline.setToolTip(tip(text))
+        self.certify.setVisible(self._session.can_certify)
         notes = self._notes()
         count = len(notes)
         self.notes.setText(ngettext("{count:,} note", "{count:,} notes", count).format(count=count))

@@ -90,11 +90,16 @@ class Marks(PixelItem):
         assert result is not None
         clusters, right, height = scene.labelled, self.boundingRect().right(), metrics.height()
         placed: list[QRectF] = []
-        seen = self._in_view(scene.centres[clusters], MOST_LABELS)
-        # In lines from the centre. Among many, a label beside its cluster would be on the next.
-        drops = (-1.6, 0.6, -2.7, 1.7) if len(seen) <= FEW_LABELS else (-0.5,)
+        anchors, deviations = scene.anchors
+        seen, to = self._in_view(anchors[clusters], MOST_LABELS), self.to_pixels()
+        small = np.hypot(*(deviations * (to.m11(), to.m22())).T) < height * 0.7
         for index, place in seen:
             cluster = int(clusters[index])
+            # In lines from the anchor. A label would hide a small cluster, so it stands just clear
+            # of one, but among many it would then be on the next.
+            drops: tuple[float, ...] = (-0.5,)
+            if len(seen) <= FEW_LABELS:
+                drops = (-1.6, 0.6, -2.7, 1.7) if small[cluster] else (-0.5, -1.1, 0.1, -1.6, 0.6)
             text = elided(short_title(result, cluster), 170)
             width = metrics.horizontalAdvance(text) + 6
             left = max(1, min(place.x() - width / 2, right - width - 1))

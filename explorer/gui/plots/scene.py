@@ -8,6 +8,7 @@ import numpy as np
 from explorer.analysis.explain.views import Projection, project
 from explorer.analysis.result import Result, Space
 from explorer.arrays import Bools, Floats, Ints
+from explorer.core.groups import central_rows
 from explorer.data.features.encoded import Features
 from explorer.data.table import Table
 from explorer.far_values import without_far
@@ -16,8 +17,8 @@ from explorer.gui.plots.raster import compile_raster
 from explorer.palette import UNASSIGNED, colour
 
 MOST_RINGS = 20
-# Labels are placed from about this many rows.
-SAMPLE = 20_000
+# Labels are placed from about this many rows, counted in a grid of so many cells each way.
+SAMPLE, CELLS = 4000, 24
 
 Bounds = tuple[tuple[float, float], tuple[float, float]]
 
@@ -118,15 +119,28 @@ class Scene:
         return first if self.isolated and len(first) else np.concatenate([first, rest])
 
     @cached_property
-    def centres(self) -> Floats:
-        """Per cluster: its leading exemplar, or else the mean of its points as drawn."""
+    def anchors(self) -> tuple[Floats, Floats]:
+        """Per cluster: the place of one of its own points, and its deviation along each axis.
+
+        The point is where the cluster is dense and others are not, since a ring's mean is empty.
+        """
         assert self.result is not None
         fit, count = self.result.fit, self.result.cluster_count
-        if fit.convex:
-            return self.xy[fit.centrals]
-        points = np.concatenate(
-            [fit.centrals, np.arange(0, len(self.xy), len(self.xy) // SAMPLE + 1)]
-        )
-        bins = fit.labels[points] + 1
-        sums = [np.bincount(bins, values, count + 1)[1:] for values in self.xy[points].T]
-        return np.column_stack(sums) / np.bincount(bins, minlength=count + 1)[1:, None]
+        points = np.r_[fit.centrals, 0 : len(self.xy) : len(self.xy) // SAMPLE + 1]
+        points = points[fit.labels[points] >= 0]
+        labels, xy = fit.labels[points].astype(np.int64), self.xy[points].astype(float)
+        sizes = np.bincount(labels, minlength=count)[:, None]
+
+        def means(values: Floats) -> Floats:
+            return np.column_stack([np.bincount(labels, v, count) for v in values.T]) / sizes
+
+        low, high = np.transpose(self.layout.bulk)
+        side = np.where(high > low, high - low, 1) / CELLS
+        cells = np.floor((xy - low) / side).clip(-1, CELLS).astype(np.int64) + 1
+        cell = cells[:, 0] * (CELLS + 2) + cells[:, 1]
+        _, pair, own = np.unique(cell * count + labels, return_inverse=True, return_counts=True)
+        purity = own[pair] / np.bincount(cell)[cell]
+        offsets = xy - means(xy)[labels]
+        off_centre = np.hypot(*((xy - low) / side + 0.5 - cells).T)
+        scores = own[pair] * purity**3 / (4 + np.hypot(*(offsets / side).T) + off_centre)
+        return xy[central_rows(labels, scores, count)], np.sqrt(means(offsets**2))

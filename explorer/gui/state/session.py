@@ -82,6 +82,16 @@ class Session(QObject):
         return not any(getattr(self.method, name, None) for name in ("s", "k", "min_gain"))
 
     @property
+    def can_certify(self) -> bool:
+        """Whether the finished weights are those of a sample."""
+        result = self.clustering.result if self.clustering.final else None
+        convex = result and not self.clustering.running and result.fit.convex
+        return bool(convex and convex.preview and not self.value("certify"))
+
+    def certify(self) -> None:
+        self.change(certify=True)
+
+    @property
     def work(self) -> object:
         """What would take the user effort to make again."""
         return self.choices.names, self.pins
