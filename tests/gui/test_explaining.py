@@ -48,9 +48,14 @@ def test_a_click_selects_the_cluster_everywhere(opened):
 def test_one_cluster_says_what_to_do_next_unless_it_was_asked_for(app, tmp_path):
     np.savetxt(path := tmp_path / "blob.tsv", np.random.default_rng(0).normal(size=(200, 2)))
     app.open(path)
-    assert "No separate groups" in app.view(app.space.profile).page.toPlainText()
+    divide = app.space.scope.divide
+    assert app.result.cluster_count == 1 and divide.isVisible()
+    divide.click()
+    app.settle()
+    assert app.result.cluster_count == 4 and not app.space.scope.isVisible()
     app.session.set_width(50)
-    assert "No separate groups" not in app.view(app.space.profile).page.toPlainText()
+    app.settle()
+    assert app.result.cluster_count == 1 and not divide.isVisible()
 
 
 @pytest.mark.parametrize(
@@ -154,7 +159,8 @@ def test_documents_get_a_slider_for_k_a_tree_and_terms(app):
     app.do("More clusters")
     assert app.result.cluster_count == 5
     tree = app.view(app.space.tree).tree
-    tree.setCurrentItem(tree.topLevelItem(0).child(0))
+    for _ in range(2):  # to the root, and on to its larger side
+        app.qtbot.keyClick(tree, Qt.Key.Key_Right)
     assert 0 < len(app.space.clusters.selected_rows()) < 5
     app.session.selection.select_clusters([0])
     app.settle()

@@ -9,7 +9,7 @@ import threading
 
 import numpy as np
 import psutil
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPoint, QPointF, Qt
 
 from explorer.analysis.result import Result
 from explorer.data.options import Role
@@ -25,6 +25,7 @@ MENU = [
     *("Map", "Map", "Heat map", "Quality", "Classes", "Compare", "Convergence", "Rows", "Runs"),
     *("Zoom in", "Fit", "Isolate the selection", "Select nothing", "Light", "Dark"),
     *("Copy plot", "Copy as command", "Test stability"),
+    *("Next suggested count", "Certify on all rows", "Tree"),
 ]
 
 
@@ -39,6 +40,8 @@ class User:
         weights = {
             self.menu: 36,
             self.drag: 12,
+            self.count: 8,
+            self.climb: 5,
             self.option: 12,
             self.select: 12,
             self.look: 6,
@@ -61,6 +64,7 @@ class User:
             assert result.table is session.table
             assert result.settings == session.settings.changed(method=result.settings.method)
             assert result.settings.method == session.method_key
+            assert self.app.space.dial.counts.value == result.cluster_count
         scene = self.app.space.map.plot.content
         assert (
             scene is None
@@ -95,6 +99,36 @@ class User:
                 slider.setSliderPosition(self.random.randint(0, 1000))
                 self.app.qtbot.wait(3)
             slider.setSliderDown(False)
+
+    def count(self):
+        space, way = self.app.space, self.random.randrange(5)
+        dial = space.dial
+        if not dial.isEnabled():
+            return
+        if way == 0:
+            dial.count_box.setValue(self.random.choice([0, 1, 2, 7, 40, 200]))
+        elif way == 1:
+            dial.bounds_box.selectAll()
+            dial.bounds_box.insert(self.random.choice(["", "3-8", "1-1", "20 to 30", "x"]))
+            dial.bounds_box.editingFinished.emit()
+        elif way == 2:
+            buttons = dial.auto, space.scope.divide, space.status.certify, space.tree.whole
+            self.random.choice([button for button in buttons if button.isVisible()]).click()
+        elif (plot := self.random.choice([dial.counts, dial.widths])).isVisible():
+            place = QPointF(self.random.random(), self.random.uniform(*plot.view.viewRange()[1]))
+            plot.tip_at(place)
+            plot.click_at(place, None)
+
+    def climb(self):
+        self.app.space.show_view(self.app.space.tree)
+        tree, qtbot = self.app.space.tree.tree, self.app.qtbot
+        if tree.isVisible():
+            place = QPoint(*map(self.random.randrange, tree.size().toTuple()))
+            click = self.random.choice([qtbot.mouseClick, qtbot.mouseDClick])
+            click(tree, Qt.MouseButton.LeftButton, pos=place)
+            keys = [Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down]
+            for key in self.random.choices(keys, k=3):
+                qtbot.keyClick(tree, key)
 
     def pick(self, choices):
         choice = self.random.choice([choice for choice in choices if choice.isVisible()] or [None])

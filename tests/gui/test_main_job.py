@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDropEvent, QGuiApplication, QImage
 
 from explorer.gui.files.recent import recent_files
@@ -97,16 +97,6 @@ def test_a_typed_width(opened, typed, s):
     assert opened.session.value("s") == s
 
 
-def test_a_marked_width_can_be_clicked(opened):
-    opened.session.set_width(5.0)
-    opened.wait(lambda: not opened.window.workers.busy())
-    plot, (best, count) = opened.space.dial.survey, opened.clustering.survey.best[0]
-    place = plot.mapFromScene(plot.view.mapViewToScene(QPointF(np.log10(best), 0.5)))
-    opened.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=place + QPoint(3, 0))
-    opened.settle()
-    assert (opened.result.fit.convex.s, opened.result.cluster_count) == (best, count)
-
-
 def test_playback_moves_the_scatter_through_em(opened):
     opened.session.change(solver="em", s=0.1, max_iter=40)
     opened.settle()
@@ -183,4 +173,4 @@ def test_a_failure_in_the_worker_names_the_log_and_the_work_goes_on(opened, monk
 def test_more_clusters_goes_to_the_next_count(opened):
     opened.wait(lambda: not opened.window.workers.busy())
     opened.do("More clusters")
-    assert 5 < opened.result.cluster_count < 12
+    assert opened.result.cluster_count == 6

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QAction, QTextDocumentFragment
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -20,11 +20,13 @@ from PySide6.QtWidgets import (
 from explorer import language
 from explorer.gui.files.import_view import ImportView
 from explorer.gui.plots.base import Plot
+from explorer.gui.plots.survey import TrackPlot
 from tests.catalogue import widened, write_pseudo_translation
 
 # Names that are the same in every language.
 NAMES = (
-    r"Cluster Explorer|\((Ctrl|Esc)[^)]*\)|ARI|NMI|PNG|SVG|PDF|bayon|CLUTO|(?i:utf)|EUC|\S*\.log"
+    r"Cluster Explorer|\((Ctrl|Esc)[^)]*\)|ARI|NMI|BIC|"
+    r"PNG|SVG|PDF|bayon|CLUTO|(?i:utf)|EUC|\S*\.log"
 )
 PROPERTIES = ("text", "title", "toolTip", "windowTitle", "accessibleName", "placeholderText")
 ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole)
@@ -48,6 +50,8 @@ def texts_of(widget):
     elif isinstance(widget, QTextEdit):
         yield widget.toPlainText()
     elif isinstance(widget, Plot):
+        if isinstance(widget, TrackPlot):
+            yield from (widget.caption, widget.tip_at(QPointF(0.5, 0)))
         yield from (axis.labelText for axis in widget.axes.values())
     elif isinstance(widget, QAbstractItemView) and widget.accessibleName():
         model = widget.model()
@@ -79,6 +83,7 @@ def tour(app):
     for _, page in (app.space.views | app.space.details).values():
         app.space.show_view(page)
         app.wait(lambda: not app.window.workers.busy())
+    app.view(app.space.tree)
     app.view(app.space.profile)
     app.do("stability")
     app.do("notes")
@@ -121,7 +126,6 @@ def test_no_word_bypasses_the_catalogue_and_nothing_reads_one(translated, blobs,
     ]
     texts.write_text("\n".join(lines), "utf-8")
     app.open(texts)
-    app.view(app.space.tree)
     english |= set(tour(app))
     english = sorted(text for text in english if str(tmp_path) not in text)
     assert not english, "\n".join(english)

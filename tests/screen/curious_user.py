@@ -182,7 +182,7 @@ class User(QObject):
 
     def try_shortcuts_while_typing(self):
         space = self.window.workspace
-        for box in (space.dial.width_box, space.dial.count_box):
+        for box in (space.dial.width_box, space.dial.count_box, space.dial.bounds_box):
             yield from self.click(box, QPoint(8, 8))
             yield from until(f"{name(box)} has the focus", box.hasFocus)
             yield from self.close_each_way(partial(self.export_by_key, box))

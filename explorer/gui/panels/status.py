@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QTextBrowser
 
 from explorer.analysis.explain.summary import headline
+from explorer.analysis.explain.verdict import meaning
 from explorer.analysis.settings import FIELDS
 from explorer.gui.state.session import Session
 from explorer.gui.warm_up import compiling
@@ -84,7 +85,8 @@ class Status(QObject):
             stage = _("So far: {result}") if clustering.running else _("Stopped: {result}")
             text = stage.format(result=text)
         self.headline.setText(text)
-        self.headline.setToolTip(tip(text))
+        about = meaning(clustering.shown) if clustering.shown else ""
+        self.headline.setToolTip(tip(f"{text}\n{about}".strip()))
         self.certify.setVisible(self._session.can_certify)
         notes = self._notes()
         count = len(notes)

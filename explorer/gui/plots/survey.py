@@ -130,7 +130,7 @@ class WidthPlot(TrackPlot):
         super().__init__(_("Clusters at each width"))
 
     def show_survey(self, survey: Survey | None, track: Track | None) -> None:
-        self._lay(survey and track)
+        self._lay(track if survey else None)
         if survey and track:
             name = survey.height_name
             self.caption = _("{figure}, estimated").format(figure=name) if survey.sampled else name
@@ -235,8 +235,8 @@ class CountPlot(TrackPlot):
                 painter.drawEllipse(corner, 2, 2)
         if self.value and not self.track.covers(self.value):
             painter.setPen(self.ink)
-            corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-            painter.drawText(area, corner, f"{self.value:,.0f} →")
+            aside = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+            painter.drawText(area, aside, f"{self.value:,.0f} →")
         for rank, (count, box) in enumerate(zip(self.suggested, self.badges(), strict=True)):
             shown = count == self.value
             painter.setPen(QPen(self.accent, 1 if rank else 2))
