@@ -63,7 +63,8 @@ class KernelCache(NullCache):
         self._has_source = function.__module__ in sources
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # No `context.refresh()`, as Numba's own cache has: it imports SciPy and all that compiling
+        # needs, for a third of a second, and kernels without reference counts link to none of it.
         with suppress(Exception):
             path = self._path(signature, context.codegen())
             content = path.read_bytes()

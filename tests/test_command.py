@@ -49,8 +49,14 @@ def test_the_summary_matches_a_naive_computation(run, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["convex", "bisection", "gmm"])
-def test_k_gives_k(run, method):
+def test_k_gives_k_and_bounds_are_kept(run, method):
     assert run(BLOBS, "--method", method, "-k", "3")["clusters"] == 3
+    assert run(BLOBS, "--method", method, "--between", "7-9")["clusters"] in (7, 8, 9)
+
+
+def test_a_width_and_a_count_work_together(run):
+    summary = run(BLOBS, "-s", "0.05", "-k", "7")
+    assert (summary["s"], summary["clusters"], summary["certified"]) == (0.05, 7, True)
 
 
 def test_documents_are_bisected_scored_and_assigned(run, tmp_path):
@@ -120,6 +126,15 @@ def test_a_plain_run_loads_neither_qt_nor_scikit_learn_in_any_locale(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert column(tmp_path / "out.csv", "店舗名")[0] == "第1号店"
+
+
+@pytest.mark.parametrize("method", ["convex", "bisection"])
+def test_kept_kernels_run_without_what_compiling_imports(method):
+    words = ["run", BLOBS, "--method", method]
+    code = f"import sys; from explorer.cli import main; assert main({words!a}) == 0\n"
+    first = python(code)
+    again = python(code + "assert not {'scipy.linalg', 'scipy.sparse'} & sys.modules.keys()")
+    assert (again.returncode, again.stdout) == (0, first.stdout), again.stderr
 
 
 def test_it_draws_without_a_screen(tmp_path):

@@ -40,6 +40,9 @@ def _start(words: list[str]) -> int:
     if words[:1] == ["run"]:
         arguments = run_parser().parse_args(words[1:])
         gc.set_threshold(200_000)  # imports would set off hundreds of fruitless collections
+        # The pool has the cores. On narrow products BLAS threads gain nothing, and on a busy
+        # machine they stall for seconds.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from explorer.cli.run import run
 
         run(arguments)
