@@ -15,6 +15,7 @@ from scipy import sparse
 from explorer.analysis.naming import NamedRows
 from explorer.analysis.pipeline import analyse, assign_rows
 from explorer.analysis.settings import Settings, Subset
+from explorer.core.convex.labels.model import TreeModel
 from explorer.core.rivals import SCIKIT_LEARN
 from explorer.data.features import words
 from explorer.data.features.columns import number
@@ -25,7 +26,7 @@ from explorer.monitor import Cancelled, watched
 from explorer.outputs import archive
 from explorer.outputs.exports import EXPORTS
 from explorer.outputs.project import Project, is_project, load_project, save_project
-from tests.made import TOPICS, documents, read_rows, segmented, table_of, with_fit
+from tests.made import TOPICS, documents, read_rows, segmented, shoppers, table_of, with_fit
 
 VERSION_1 = Path(__file__).parent / "version-1"
 
@@ -72,6 +73,15 @@ def rewritten(path, change):
     return path
 
 
+def with_trees(folder):
+    """A project with cuts of the convex tree: along valleys, by planes too, and on components."""
+    table = shoppers(folder)
+    cuts = [{}, {"k": 7}, {"between": (4, 5), "reduce": 1}, {"s": 0.4, "k": 2}]
+    pins = tuple((str(cut), analyse(table, Settings.of(**cut))) for cut in cuts)
+    assert all(isinstance(pin.fit.model, TreeModel) for _, pin in pins)
+    return Project(table, pins[1][1].settings, pins[1][1], pins)
+
+
 @pytest.fixture
 def saved(tmp_path):
     result = segmented(tmp_path)
@@ -96,6 +106,15 @@ def test_a_project_opens_the_same_without_its_source(tmp_path):
     assert np.array_equal(assign_rows(loaded.current, loaded.table)[1], current.fit.labels)
     with zipfile.ZipFile(tmp_path / "p.clusters") as file:
         assert not any(tmp_path.name.encode() in file.read(name) for name in file.namelist())
+
+
+def test_cuts_of_the_tree_open_the_same_and_assign_their_own_rows(tmp_path):
+    project = with_trees(tmp_path)
+    assert_same(project, loaded := reopened(project, tmp_path))
+    for _, result in loaded.pins:
+        _, labels, membership = assign_rows(result, loaded.table)
+        assert np.array_equal(labels, result.fit.labels)
+        assert membership == pytest.approx(result.fit.membership)
 
 
 @pytest.mark.parametrize("method", ["bisection", "convex"])

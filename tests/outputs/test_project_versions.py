@@ -2,19 +2,29 @@
 
 import io
 import json
-from functools import reduce
+import shlex
+from functools import partial, reduce
+from itertools import product
 from operator import getitem
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from explorer.analysis.command import command_for
+from explorer.analysis.explain.summary import headline
+from explorer.analysis.explain.trust import stability
 from explorer.analysis.methods.registry import Convex
-from explorer.analysis.pipeline import analyse, assign_rows
+from explorer.analysis.pipeline import analyse, assign_rows, refit
+from explorer.cli import main
+from explorer.cli.arguments import run_parser
 from explorer.errors import InputError
 from explorer.outputs.exports import EXPORTS
 from explorer.outputs.project import load_project, save_project
-from tests.outputs.test_project import assert_same, rewritten
+from explorer.outputs.report import write_report
+from explorer.outputs.report_charts import counts_section
+from tests.made import read_rows
+from tests.outputs.test_project import assert_same, rewritten, with_trees
 
 HERE = Path(__file__).parent
 KINDS = HERE / "version-1" / "every-kind"
@@ -38,6 +48,29 @@ def test_saved_projects_open_whole_assign_as_they_did_and_save_again(tmp_path, p
         }
     save_project(project, tmp_path / "again.clusters")
     assert_same(project, load_project(tmp_path / "again.clusters"))
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_the_command_with_no_options_gives_the_saved_labels(tmp_path, capsys, path):
+    saved = load_project(path).current
+    assert main(["run", str(path), "-o", str(tmp_path / "out.csv"), "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert summary["structure"] in ("natural", "segments", "none")
+    assert summary["notes"] == list(saved.notes)
+    written = [int(row["cluster"] or 0) - 1 for row in read_rows(tmp_path / "out.csv")]
+    assert written == saved.row_labels.tolist()
+
+
+def test_a_version_1_convex_run_is_still_checked_reported_and_spelled(tmp_path):
+    results = [pin for _, pin in load_project(KINDS / "mixed.clusters").pins if pin.fit.convex]
+    assert len(results) > 2
+    for result in results:
+        stable = stability(result, partial(refit, result))
+        assert 0 < stable.mean <= 1
+        command = command_for(result, "t.csv")
+        arguments = run_parser().parse_args(shlex.split(command)[2:])
+        assert vars(arguments).get("s") == result.settings.spec().s
+        write_report(result, tmp_path / "report.html", {}, command, stable)
 
 
 def test_version_1_settings_say_what_they_meant():
@@ -107,11 +140,14 @@ def spoil(manifest, members, rng):
             return
 
 
-@pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize("name", ["mixed", "bayon", "sentences"])
+@pytest.mark.parametrize(
+    ("name", "version"), [*product(["mixed", "bayon", "sentences"], [1, 2]), ("tree", 2)]
+)
 def test_an_edited_project_gives_a_result_or_a_message(tmp_path, name, version, cases=40):
     path, source = tmp_path / "p.clusters", KINDS / f"{name}.clusters"
-    if version == 2:
+    if name == "tree":
+        save_project(with_trees(tmp_path), source := tmp_path / "whole.clusters")
+    elif version == 2:
         save_project(load_project(source), source := tmp_path / "whole.clusters")
     opened = 0
     for seed in range(cases):
@@ -123,6 +159,8 @@ def test_an_edited_project_gives_a_result_or_a_message(tmp_path, name, version, 
             for result in filter(None, [project.current, *(pin for _, pin in project.pins)]):
                 labels = assign_rows(result, project.table)[1]
                 assert ((labels >= -1) & (labels < result.cluster_count)).all()
+                assert headline(result)
+                counts_section(result, None)
                 for key in ("rows", "summary", "history", "bayon-cosines"):
                     if EXPORTS[key].applies(result):
                         EXPORTS[key].write(result, tmp_path / "out")

@@ -3,13 +3,15 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from explorer.errors import InputError
-from explorer.outputs.project import load_project
+from explorer.outputs.project import load_project, save_project
+from tests.outputs.test_project import with_trees
 
 
 def edits(values):
@@ -19,9 +21,12 @@ def edits(values):
         yield np.full_like(values, np.nan if values.dtype.kind == "f" else 10**9)
 
 
-@pytest.mark.parametrize("name", ["table", "text", "documents"])
+@pytest.mark.parametrize("name", ["table", "text", "documents", "tree"])
 def test_an_edited_model_is_refused(tmp_path, name):
-    with zipfile.ZipFile(Path(__file__).parent / "version-1" / f"{name}.clusters") as archive:
+    source = Path(__file__).parent / "version-1" / f"{name}.clusters"
+    if name == "tree":
+        save_project(replace(with_trees(tmp_path), pins=()), source := tmp_path / "tree.clusters")
+    with zipfile.ZipFile(source) as archive:
         members = {member: archive.read(member) for member in archive.namelist()}
     manifest = json.loads(members["project.json"])
     runs = [manifest["current"], *(pin["run"] for pin in manifest["pins"])]

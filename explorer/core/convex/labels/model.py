@@ -110,6 +110,8 @@ class TreeModel(Model):
         object.__setattr__(self, "planes", planes)
         first = count - len(planes)
         self._check("branches", np.int32, (shapes,), (0, first - 1))
+        if self.branches.max() < first - 1:
+            raise ValueError("a branch with neither a shape nor a plane")
         if not ((planes[:, 0] >= 0) & (planes[:, 0] < np.arange(first, count))).all():
             raise ValueError("a plane through a branch that is not there")
 
