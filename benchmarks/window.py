@@ -28,6 +28,13 @@ def slide(driver: Driver) -> list[float]:
     ]
 
 
+def recount(driver: Driver) -> list[float]:
+    """Milliseconds to the clusters of each count, at the automatic width."""
+    box = driver.space.dial.count_box
+    counts = [count for count in (2, 9, 3, 12, 30, 4) if count != box.value()]
+    return [1000 * driver.timed(lambda k=k: box.setValue(k), driver.drawn) for k in counts]
+
+
 def frames_a_second(driver: Driver) -> float:
     plot, frames = driver.space.map.plot, 60
     plot.viewport().installEventFilter(painted := PaintWatch())
@@ -64,6 +71,9 @@ def measure(rows: int, columns: int, budget: float) -> None:
     print(f"      {name}: clusters on screen {driver.open(file):.2f} s after Open")
     driver.until(driver.rested, 3)
     stalls = {"opening": driver.longest_stall()}
+    times = recount(driver)
+    stalls["counting"] = driver.longest_stall()
+    print(f"      {name}: new count, median {np.median(times):.0f} ms, slowest {max(times):.0f} ms")
     times = slide(driver)
     stalls["sliding"] = driver.longest_stall()
     print(f"      {name}: slider to new clusters, median {np.median(times):.0f} ms")

@@ -146,12 +146,22 @@ def test_every_key_press_moves_the_slider(opened, method):
     assert (np.diff(values) < 0).all()
 
 
+def test_the_slider_outlives_a_change_of_method_that_is_undone_at_once(opened):
+    dial = surveyed(opened)
+    opened.session.change(method="kmeans")
+    assert not dial.slider.isEnabled() and not dial.counts.suggested
+    opened.session.undo()
+    assert surveyed(opened).slider.isEnabled() and dial.counts.suggested[0] == 5
+
+
 def test_the_track_is_spent_where_the_count_changes():
     widths, counts = (0.001, 0.01, 0.1, 0.2, 0.4, 1, 100), (2000, 900, 30, 8, 3, 1, 1)
     track = Track.of_widths(Survey(0.001, 100, widths, counts))
     assert track.share(1) - track.share(0.1) > 0.7  # a fifth of a plain logarithmic track
     shares = np.linspace(0, 1, 50)
     assert [track.share(track.value(share)) for share in shares] == pytest.approx(shares)
+    leap = Track.of_widths(Survey(0.1, 50, (0.1, 0.7, 0.72, 50), (2000, 520, 1, 1)))
+    assert leap.share(0.7) < 0.15 and leap.share(0.72) > 0.85
     assert Track.of_widths(Survey(0.1, 10)).value(0.5) == pytest.approx(1)
 
 

@@ -50,7 +50,7 @@ class Dial(QWidget):
         self._gesture: object = None
         self._held: float | None = None  # the hand's latest value, not yet asked for
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
-        self._laid_by_width: bool | None = None
+        self._method = ""  # that it is laid out for
         self.track: Track | None = None
 
         self.slider = Slider()
@@ -123,9 +123,8 @@ class Dial(QWidget):
     def _arrange(self) -> None:
         for box in (self.width_box, self.count_box, self.bounds_box):
             box.setFixedWidth(84 if box is self.width_box else 68)
-        self.widths.setFixedHeight(62)
-        self.counts.setMinimumHeight(62)
-        self.counts.setMaximumHeight(82)
+        self.widths.setFixedHeight(64)
+        self.counts.setFixedHeight(80)
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 4, 0, 2)
         grid.setSpacing(2)
@@ -141,13 +140,12 @@ class Dial(QWidget):
         grid.addWidget(self.counts, 1, 1, 2, 1)
         grid.setColumnStretch(0, 3)
         for plot in (self.widths, self.counts):
-            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setAutoFillBackground(True)
         self.setBackgroundRole(self.palette().ColorRole.Base)
 
     def _lay_out(self, by_width: bool) -> None:
         """The chart of counts stands beside a slider for s, and beneath one for k."""
-        self._laid_by_width = by_width
         for widget in (self.width_title, self.width_box, self.widths):
             widget.setVisible(by_width)
         self._grid.removeWidget(self.counts)
@@ -246,8 +244,8 @@ class Dial(QWidget):
 
     def _show_survey(self) -> None:
         survey, by_width = self._clustering.survey, self.by_width
-        if survey is None:
-            self.track = None
+        if survey is None or self._clustering.surveyed != self._session.method_key:
+            self.track = survey = None
         elif not (self.track and self.slider.isSliderDown()):  # it holds still under the hand
             self.track = Track.of_widths(survey) if by_width else Track.of_counts(survey.high)
         self.widths.show_survey(survey if by_width else None, self.track)
@@ -256,12 +254,10 @@ class Dial(QWidget):
 
     def _update(self) -> None:
         session, shown, value = self._session, self._clustering.shown, self.value
-        if self.by_width != self._laid_by_width:
+        if session.method_key != self._method:
+            self._method = session.method_key
             self._lay_out(self.by_width)
-            # Until this method's survey comes, the last one's track would give it wrong values.
-            self.track = None
-            for plot in (self.widths, self.counts):
-                plot.show_survey(None, None)
+            self._show_survey()
         self.setEnabled(session.method.dial is not None)
         self.slider.setEnabled(self.track is not None)
         self.auto.setChecked(session.automatic)

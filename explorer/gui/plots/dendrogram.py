@@ -178,7 +178,7 @@ class Dendrogram(QWidget):
         self.tips, self.places = [], {}
         if top := self.top:
             room = self.height() - 2 * MARGIN
-            forks = top.unfolded(max(2, room // self.fontMetrics().height()))
+            forks = top.unfolded(max(2, room // (self.fontMetrics().height() + 3)))
             self.tips = list(top.tips(forks))
             self._row = min(TALLEST_ROW, room / len(self.tips))
             for row, branch in enumerate(self.tips):

@@ -17,6 +17,7 @@ from explorer.numerals import plain_number
 
 # Room to each side of the curve. The slider leaves the same, so the two line up.
 LEFT, RIGHT = 42, 14
+_SIDES = Qt.AlignmentFlag
 _BEST = Nn_(
     "The automatic choice: {count:,} cluster. Click to go back to it.",
     "The automatic choice: {count:,} clusters. Click to go back to it.",
@@ -52,7 +53,7 @@ class TrackPlot(Plot):
     chosen = Signal(float)
     # Room for badges and the caption, as shares of the curve's height.
     headroom, footroom = 0.1, 0.0
-    caption_corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop
+    aside = _SIDES.AlignRight | _SIDES.AlignTop
 
     def __init__(self, name: str) -> None:
         super().__init__(name, left=NumberAxis("left"), bottom=TrackAxis())
@@ -118,8 +119,11 @@ class TrackPlot(Plot):
             painter.drawPolygon(curve + floor)
             painter.setPen(QPen(self.accent, 1.4))
             painter.drawPolyline(curve)
+        # The caption keeps out of the line's way.
+        crossed = self.value and self.track.share(self.value) < 0.5
         painter.setPen(self.muted)
-        painter.drawText(area.adjusted(5, 0, -2, 0), self.caption_corner, self.caption)
+        corner = self.aside if crossed else _SIDES.AlignLeft | _SIDES.AlignBottom
+        painter.drawText(area.adjusted(5, 0, -2, 0), corner, self.caption)
         if self.value and self.track.covers(self.value):
             painter.setPen(QPen(self.ink, 1))
             self._canvas.upright(painter, self.track.share(self.value))
@@ -148,7 +152,7 @@ class CountPlot(TrackPlot):
 
     suggestion_chosen = Signal(int)  # by rank
     headroom, footroom = 0.5, 0.45
-    caption_corner = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom
+    aside = _SIDES.AlignRight | _SIDES.AlignBottom
 
     def __init__(self) -> None:
         super().__init__(_("Quality at each number of clusters"))
@@ -235,8 +239,7 @@ class CountPlot(TrackPlot):
                 painter.drawEllipse(corner, 2, 2)
         if self.value and not self.track.covers(self.value):
             painter.setPen(self.ink)
-            aside = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-            painter.drawText(area, aside, f"{self.value:,.0f} →")
+            painter.drawText(area, self.aside, f"{self.value:,.0f} →")
         for rank, (count, box) in enumerate(zip(self.suggested, self.badges(), strict=True)):
             shown = count == self.value
             painter.setPen(QPen(self.accent, 1 if rank else 2))

@@ -12,6 +12,7 @@ from explorer.arrays import Floats
 USEFUL_COUNT, DUST = 30, 0.12
 # Track for each unit of log s: at most, where the count leaps; on a plateau; and past either end.
 STEEPEST, PLATEAU, BEYOND = 4.0, 0.3, 0.08
+END = 0.15  # the most for the dust, or for one cluster, against the length between them
 # Round numbers first.
 _TICK_DIGITS = ((1,), (2, 5), (3,), (1.5, 4, 7), (6, 8), (1.2, 2.5, 9))
 
@@ -28,6 +29,7 @@ class Track:
     def of_counts(cls, most: float) -> "Track":
         counts = np.geomspace(1, max(2, most), 50)
         lengths = np.log((counts + 3) / 4)
+        lengths -= 0.6 * np.maximum(0, lengths - math.log((USEFUL_COUNT + 3) / 4))
         return cls(np.log(counts), lengths / lengths[-1], whole=True)
 
     @classmethod
@@ -42,6 +44,14 @@ class Track:
             inside = (counts > 0) & (counts == useful)
             least = np.where(inside[1:] | inside[:-1], PLATEAU, BEYOND)
             lengths = np.clip(change, least * lengths, STEEPEST * lengths)
+            ends = (
+                (counts[1:] > useful[1:]) & (counts[:-1] > useful[:-1]),
+                counts[1:] + counts[:-1] == 0,
+            )
+            middle = lengths[~(ends[0] | ends[1])].sum()
+            for end in ends:
+                if lengths[end].sum() > END * middle > 0:
+                    lengths[end] *= END * middle / lengths[end].sum()
         return cls(logs, np.r_[0, lengths.cumsum()] / lengths.sum())
 
     def share(self, value: float) -> float:

@@ -39,6 +39,7 @@ class Clustering(QObject):
         self.frame: Result | None = None  # an earlier iteration, while it is played back
         self.recording = Recording({})
         self.survey: Survey | None = None
+        self.surveyed: str | None = None  # the method that the survey is of
         self.running = False
         self.answered = True  # whether `result` comes from the latest request
         self.final = False  # whether `result` ran to its end
@@ -78,6 +79,7 @@ class Clustering(QObject):
         self.features, self.space, self.problem = result.features, result.space, ""
         identities = result.identities or tuple(range(result.cluster_count))
         self._home, self.survey = replace(result, identities=identities), None
+        self.surveyed = result.settings.method
         self.survey_changed.emit()
         self._show(Picture(self._home, Recording(dict(result.history)), final=True))
 
@@ -108,8 +110,9 @@ class Clustering(QObject):
         if isinstance(event, Run):
             self._begin(event)
         elif isinstance(event, Survey):
-            self.survey = event
-            self.survey_changed.emit()
+            if event != self.survey:  # every run begins by sending it again
+                self.survey = event
+                self.survey_changed.emit()
         elif isinstance(event, Recording):
             assert self.result is not None
             self.recording, self.result = event, replace(self.result, history=event.columns)
@@ -121,7 +124,7 @@ class Clustering(QObject):
                 self._workers.submit(self, "clustering", work, self._receive)
 
     def _begin(self, run: Run) -> None:
-        self._run = run
+        self._run, self.surveyed = run, run.settings.method
         same_method = self.result is not None and self.result.settings.method == run.settings.method
         if run.solver.space is self.space and same_method:
             return

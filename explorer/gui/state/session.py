@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,7 @@ class Session(QObject):
 
     def value(self, name: str) -> Any:
         """A setting by its name, as the method in force has it if it is among that one's."""
-        specs = self.settings.features, self.method, *map(self.settings.spec, METHODS)
+        specs = chain((self.settings.features, self.method), map(self.settings.spec, METHODS))
         holder = next((spec for spec in specs if name in spec.__struct_fields__), self.settings)
         return getattr(holder, name)
 
