@@ -67,6 +67,18 @@ def test_the_list_gives_each_clusters_own_share_and_typical_row(opened):
         assert cells == [share, f"item {nearest}"]
 
 
+def test_shares_agree_with_the_profile_where_rows_are_in_no_cluster(app, tmp_path):
+    random = np.random.default_rng(0)
+    knots = random.normal(0, 0.02, (200, 2)) + np.repeat([[0, 0], [1, 1]], 100, axis=0)
+    np.savetxt(path := tmp_path / "knots.tsv", np.r_[knots, random.uniform(-3, 4, (60, 2))])
+    app.open(path)
+    app.session.change(k=9, method="hdbscan")
+    app.settle()
+    assert app.result.sizes.sum() < 250 and not app.space.dial.isVisible()
+    share = float(app.space.clusters.model().index(0, 2).data().strip().rstrip("%"))
+    assert f"({share:.0f}%)" in app.view(app.space.profile).page.toPlainText()
+
+
 def test_a_rings_label_sits_on_the_ring(app, tmp_path):
     random = np.random.default_rng(0)
     angles, radii = random.uniform(0, 2 * np.pi, 900), np.repeat([3, 1], [600, 300])

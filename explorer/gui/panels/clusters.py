@@ -79,6 +79,7 @@ class ClusterList(Listing):
 
     def _fields(self, result: Result) -> list[Field]:
         fit, count, picked = result.fit, result.cluster_count, self._session.selection.picked
+        assigned = result.sizes.sum()
         digits = len(f"{result.sizes.max(initial=0):,}")
         fields = [
             replace(cluster_field(result, self._session), width=1),
@@ -87,10 +88,10 @@ class ClusterList(Listing):
             ),
             Field(
                 _("Share"),
-                lambda cluster: _share(result.sizes[cluster] / len(fit.labels)),
+                lambda cluster: _share(result.sizes[cluster] / assigned),
                 8,
                 True,
-                _("Of the rows that were clustered."),
+                _("Of the rows that are in a cluster."),
             ),
         ]
         if picked is not None:

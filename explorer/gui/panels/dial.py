@@ -96,7 +96,8 @@ class Dial(QWidget):
     def count(self) -> int | None:
         """The count that was asked for, or else found."""
         result = self._clustering.result
-        return self._session.value("k") or (result.cluster_count if result else None)
+        asked = getattr(self._session.method, "k", None)
+        return asked or (result.cluster_count if result else None)
 
     @property
     def value(self) -> float | None:
@@ -259,6 +260,7 @@ class Dial(QWidget):
             self._lay_out(self.by_width)
             self._show_survey()
         self.setEnabled(session.method.dial is not None)
+        self.setHidden(session.method.dial is None)
         self.slider.setEnabled(self.track is not None)
         self.auto.setChecked(session.automatic)
         bounds = getattr(session.method, "between", None)

@@ -41,6 +41,8 @@ def faded(colour: QColor | str, alpha: int) -> QColor:
 class NumberAxis(pg.AxisItem):
     """Numbers as they are written, with no factor tucked into the title."""
 
+    apart = 30  # pixels between the ticks of an upright one
+
     def __init__(self, side: str, *, log: bool = False, whole: bool = False) -> None:
         super().__init__(side, maxTickLength=4)
         self.log, self.whole = log, whole
@@ -51,7 +53,7 @@ class NumberAxis(pg.AxisItem):
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
         level = self.orientation in ("top", "bottom")
-        room = max(2.0, size / ((48 if self.whole else 76) if level else 30))
+        room = max(2.0, size / ((48 if self.whole else 76) if level else self.apart))
         rough = (high - low) / room
         if not 0 < rough < math.inf:
             return []

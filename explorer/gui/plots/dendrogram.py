@@ -68,7 +68,7 @@ class Dendrogram(QWidget):
         assert self.result is not None and self.result.fit.splits is not None
         fit = self.result.fit
         rows = ngettext("{count:,} row ({share})", "{count:,} rows ({share})", branch.size)
-        size = rows.format(count=branch.size, share=percent(branch.size / len(fit.labels)))
+        size = rows.format(count=branch.size, share=percent(branch.size / self.result.sizes.sum()))
         parts = [self._title(branch), size]
         if branch.children:
             gain = float(self.result.fit.splits.gains[branch.split])

@@ -64,6 +64,7 @@ class TrackPlot(Plot):
         self._canvas = Canvas(self.view, self._paint)
         self.item.layout.setContentsMargins(0, 1, RIGHT, 0)
         self.axes["left"].setWidth(LEFT)
+        self.axes["left"].apart = 19
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_value(self, value: float | None) -> None:
