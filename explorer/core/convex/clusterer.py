@@ -18,7 +18,7 @@ from explorer.monitor import relay
 
 # An automatic width is certified on all rows up to here, and in a narrow table up to this many
 # rows × exemplars. Past that, the certificate would cost more than the rest of the job.
-CERTIFIED_ROWS, CERTIFIED_PAIRS = 5000, 300_000_000
+CERTIFIED_ROWS, CERTIFIED_PAIRS = 5000, 50_000_000
 COLD_CELLS = 40_000  # up to this many values, a solve from cold is quick
 QUICK_CELLS = 5_000
 

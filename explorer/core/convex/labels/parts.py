@@ -37,7 +37,7 @@ def fit_parts(sample: Sample, groups: Ints) -> Parts:
     """`groups` holds the kernel's group for each row of the sample."""
     points, labels = sample.points, groups
     # The second round merges what the first round's EM has moved together.
-    for _ in range(2):
+    for _ in range(2 if groups.min() < groups.max() else 1):
         labels = _merged(sample, np.unique(labels, return_inverse=True)[1])
         shapes = improved(ellipsoids(*moments(points, labels)), points)
         verdict = shapes.judge(points)
@@ -48,9 +48,7 @@ def fit_parts(sample: Sample, groups: Ints) -> Parts:
     )
     rows, columns = points.shape
     parameters = len(filled) * (columns + 1) * (columns + 2) / 2
-    evidence = (own - np.log(verdict.membership)).sum() - tuning.BIC * parameters * math.log(
-        rows
-    ) / 2
+    evidence = (own - np.log(verdict.membership)).sum() - parameters * math.log(rows) / 2
     return Parts(among(shapes, filled), labels, float(evidence))
 
 
@@ -61,6 +59,11 @@ def among(shapes: Shapes, chosen: Ints) -> Shapes:
 def moments(points: Floats, labels: Ints) -> tuple[Floats, Floats, Floats]:
     """Each label's size, mean and scatter: labels, labels × columns, labels × columns × columns."""
     sizes = np.bincount(labels).astype(float)
+    if len(sizes) < points.shape[1] ** 2 / 2:  # then a loop over the labels is the shorter
+        members = [points[labels == label] for label in range(len(sizes))]
+        means = np.array([np.ones(len(rows)) @ rows / len(rows) for rows in members])
+        members = [rows - mean for rows, mean in zip(members, means, strict=True)]
+        return sizes, means, np.array([rows.T @ rows for rows in members])
     means = np.stack([totals(labels, column) / sizes for column in points.T], axis=1)
     offsets = (points - means[labels]).T.copy()
     scatters = np.empty((*means.shape, len(offsets)))
@@ -92,6 +95,8 @@ def improved(shapes: Shapes, points: Floats, least: float = 0.5) -> Shapes:
 
 
 def _merged(sample: Sample, labels: Ints) -> Ints:
+    if not labels.any():
+        return labels
     (rows, columns), (pairs, links) = sample.points.shape, sample.contacts(labels)
     sizes, means, scatters = moments(sample.points, labels)
     rule = min(tuning.FEWEST_ROWS, rows / 10), tuning.MERGE_PENALTY * columns, tuning.OWN_SCATTER

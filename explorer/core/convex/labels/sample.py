@@ -1,5 +1,6 @@
 """The rows in which structure is sought: the same at every width, and in any order of the table."""
 
+import math
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from explorer.monitor import checkpoint
 FAR_ROWS = 200  # the most that are added from beyond the bulk, so that a small far group shows
 FAINT_AXIS = 1e-7  # of the variance
 RESAMPLED = 0.8
+TOUCHING = 1e-9  # the least distance between rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,31 +40,34 @@ class Sample:
         self.narrow = self.axes.shape[1] <= tuning.NARROW
         rows = self._drawn(tuning.NARROW_ROWS if self.narrow else tuning.WIDE_ROWS)
         self.complete = len(rows) == len(self.order)
-        self.drawn = rows  # with the isolated ones
-        self._settle(rows)
-
-    def resampled(self, seed: int) -> tuple[Self, Bools]:
-        """The sample of a random 80% of the table, and which of this one's rows it has."""
-        other, kept = copy(self), np.zeros(len(self._all), np.bool_)
-        kept[self.larger] = np.random.default_rng(seed).random(len(self.larger)) < RESAMPLED
-        kept[self.rows[0]] = True
-        vars(other).pop("log_density", None)
-        other.larger = self.larger[kept[self.larger]]
-        other._settle(self.rows[kept[self.rows]])
-        return other, np.isin(self.rows, other.rows)
-
-    def _settle(self, rows: Ints) -> None:
-        count = min(tuning.NEIGHBOURS, int(len(rows) ** 0.5) + 1)
-        blurred = self.blurred(rows)
-        neighbours, distances = nearest_neighbours(blurred, count)
+        self.drawn = self.rows = rows  # `rows` then loses the isolated ones
+        self.points = self.blurred(rows)
+        neighbours, distances = self._graph
         if distances.shape[1] > 1:
             reach = distances[:, (distances.shape[1] - 1) // 2]
             around = np.median(reach[neighbours], axis=1)
-            if not (kept := (reach <= tuning.ISOLATED * around) | (around == 0)).all():
-                rows, blurred = rows[kept], blurred[kept]
-                neighbours, distances = nearest_neighbours(blurred, count)
-        self.rows, self.points = rows, blurred
-        self.neighbours, self._distances = neighbours, distances + 1e-9
+            if not (kept := (reach <= tuning.ISOLATED * around) | (around <= TOUCHING)).all():
+                self._keep(kept)
+
+    def resampled(self, seed: int) -> tuple[Self, Bools]:
+        """The sample of a random 80% of the table, and which of this one's rows it has."""
+        other, kept = copy(self), np.random.default_rng(seed).random(len(self.larger)) < RESAMPLED
+        kept[0] = True
+        other.larger = self.larger[kept]
+        other._keep(kept := kept[: len(self.rows)])
+        return other, kept
+
+    def _keep(self, kept: Bools) -> None:
+        self.rows, self.points = self.rows[kept], self.points[kept]
+        for name in ("_graph", "log_density"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def _graph(self) -> tuple[Ints, Floats]:
+        """Each row's nearest neighbours, and its distances from them."""
+        count = min(tuning.NEIGHBOURS, math.isqrt(len(self.rows)))
+        neighbours, distances = nearest_neighbours(self.points, count)
+        return neighbours, distances + TOUCHING
 
     def exact(self, rows: Ints) -> Floats:
         return self._all[rows] @ self.axes
@@ -96,22 +101,26 @@ class Sample:
             return np.zeros((self.axes.shape[1],) * 2)
         places = np.minimum(ties + (len(gaps) - ties) // 4, len(gaps) - 1)
         steps = np.where(2 * ties > len(gaps), gaps[places, np.arange(len(ties))], 0)
-        middle = values[len(rows) // 2]
-        heap = np.max([(values == values[i]).mean(axis=0) for i in (0, len(rows) // 2, -1)], axis=0)
-        spread = np.abs(values - middle)[len(rows) // 50 : -1 - len(rows) // 50].mean(axis=0)
-        deviations = np.maximum(tuning.BLUR * steps, tuning.TIE_BLUR * heap * spread * (heap > 0.1))
+        # A rare yes is a step of many deviations, and its blur would drown the other columns.
+        deviations = np.minimum(tuning.BLUR * steps, values.std(axis=0))
         scaled = self._loadings * deviations[:, None]
         return scaled.T @ scaled
 
     @cached_property
+    def is_stepped(self) -> bool:
+        """Whether ratings, counts or categories are much of the table."""
+        return bool(np.trace(self.blur) > tuning.STEPPED * self.points.var(axis=0).sum())
+
+    @cached_property
     def log_density(self) -> Floats:
         """At each row, up to a constant. A curve in a plane counts as having one dimension."""
-        count = self._distances.shape[1]
+        distances = self._graph[1]
+        count = distances.shape[1]
         if count < 3:
             return np.zeros(len(self.rows))
-        growth = np.log(self._distances[:, -1] / self._distances[:, count // 3 - 1]).mean()
+        growth = np.log(distances[:, -1] / distances[:, count // 3 - 1]).mean()
         dimension = min(np.log(count / (count // 3)) / max(growth, 1e-9), self.points.shape[1])
-        return -dimension / 2 * np.log((self._distances**2).mean(axis=1))
+        return -dimension / 2 * np.log((distances**2).mean(axis=1))
 
     @cached_property
     def unit(self) -> float:
@@ -121,14 +130,14 @@ class Sample:
     @cached_property
     def finest_width(self) -> float:
         """The narrowest kernel that still spans a few rows, in the units of the points."""
-        if not self._distances.size:
+        if not (distances := self._graph[1]).size:
             return self.unit
-        spacing = np.median(self._distances[:, min(4, self._distances.shape[1] // 2)])
+        spacing = np.median(distances[:, min(4, distances.shape[1] // 2)])
         return self.unit * float(spacing) / max(1, self.points.shape[1] / 2) ** 0.5
 
     def contacts(self, labels: Ints) -> tuple[Ints, Floats]:
         """The pairs of labels whose rows are neighbours, and how many such neighbours each has."""
-        count, others = labels.max() + 1, labels[self.neighbours]
+        count, others = labels.max() + 1, labels[self._graph[0]]
         rows, places = np.nonzero(others != labels[:, None])
         own, other = labels[rows], others[rows, places]
         keys = np.minimum(own, other) * count + np.maximum(own, other)

@@ -77,51 +77,45 @@ class Counts:
         """Whether the valleys give an answer: one that is not a giant with a few rows beside it."""
         if not len(self._natural):
             return False
-        return self._is_fair(self._natural) or self.tree.sample.narrow or not self._related
+        return self._is_fair(self._natural) or self.tree.sample.narrow or not self.related
 
     @cached_property
     def suggestion(self) -> Suggestion:
         if self.has_groups:
             return self._among_groups()
-        sample = self.tree.sample
+        sample, parts = self.tree.sample, self._every
         most = min(tuning.SEGMENTS, len(sample.rows) // tuning.FEWEST_ROWS)
-        if most < 2 or not self._related:
+        if most < 2 or not self.related:
             return Suggestion(1, NO_EDGES, Structure.NONE)
-        count = self._best(self._deep, range(2, most + 1))
-        parts = self._every
-        if self._is_fair(parts) and len(parts) < tuning.HANDFUL:
-            enough = tuning.PARTS_NEARLY * self._silhouette(self._deep, count)
+        counts = range(2, most + 1)
+        scores = [self._silhouette(NO_EDGES, k, tuning.GIANT) for k in counts]
+        if self._is_fair(parts) and len(parts) < most:
+            enough = tuning.PARTS_NEARLY * max(scores)
             if sample.narrow or self._silhouette(parts, len(parts) + 1) >= enough:
                 return Suggestion(len(parts) + 1, parts, Structure.SEGMENTS)
-        return Suggestion(count, self._deep, Structure.SEGMENTS)
+        return Suggestion(counts[np.argmax(scores)], NO_EDGES, Structure.SEGMENTS)
 
     def _among_groups(self) -> Suggestion:
-        natural, borders = self._natural, self.tree.borders
-        distinct = self.tree.sample.narrow or (borders.depths[natural] >= tuning.DEEP).all()
-        if len(natural) >= tuning.HANDFUL and len(self._broad):
-            return Suggestion(len(self._broad) + 1, self._broad, Structure.NATURAL)
-        edges = natural if distinct else self._every[: tuning.HANDFUL - 1]
-        whole = np.isin(edges, natural).all()
-        return Suggestion(len(edges) + 1, edges, Structure.NATURAL if whole else Structure.SEGMENTS)
+        natural = self._natural
+        distinct = (self.tree.borders.depths[natural] >= tuning.DEEP).all()
+        if len(self._broad):
+            edges = self._broad
+        elif self.tree.sample.narrow or (distinct and len(natural) >= tuning.HANDFUL):
+            edges = natural
+        else:
+            # In many directions a valley is hard to see, and the parts themselves do better.
+            count = np.clip(self.natural_count, tuning.SEGMENTS, tuning.HANDFUL)
+            edges = self._every[: count - 1]
+        structure = Structure.NATURAL if len(edges) <= len(natural) else Structure.SEGMENTS
+        return Suggestion(len(edges) + 1, edges, structure)
 
     def _edges_for(self, k: int) -> Ints:
         if k == self.suggestion.count:
             return self.suggestion.edges
-        if tuning.KTOP == "deep" and not self.tree.sample.narrow:
-            return self._deep
-        if tuning.KTOP == "less" and not self.tree.sample.narrow and k > self.suggestion.count:
-            return self._deep
-        if tuning.KTOP == "nat" and not self.tree.sample.narrow:
-            return self._natural
-        if k == self.natural_count:
-            return self._natural
-        if self.has_groups and self.tree.sample.narrow:
-            return self._every
-        return (
-            self.suggestion.edges
-            if k < self.suggestion.count or not self.has_groups
-            else max(self.suggestion.edges, self._natural, key=len)
-        )
+        sample = self.tree.sample
+        if sample.is_stepped and not sample.narrow:
+            return NO_EDGES  # among ratings and counts, valleys come and go with the sample
+        return self._every if self.has_groups else self.suggestion.edges
 
     @cached_property
     def _natural(self) -> Ints:
@@ -134,10 +128,6 @@ class Counts:
     @cached_property
     def _every(self) -> Ints:
         return self.tree.extended(self._natural, np.ones(self.tree.parts.count - 1, np.bool_))
-
-    @cached_property
-    def _deep(self) -> Ints:
-        return self._natural[self.tree.borders.depths[self._natural] >= tuning.DEEP]
 
     @cached_property
     def _broad(self) -> Ints:
@@ -159,10 +149,10 @@ class Counts:
 
     def _ragged(self, real: Ints) -> bool:
         """Whether the fine groups are mere stretches of some shape, not an ellipsoid each."""
-        return len(real) < (self.tree.parts.count - 1) / 2
+        return len(real) < tuning.RAGGED * (self.tree.parts.count - 1)
 
     @cached_property
-    def _related(self) -> bool:
+    def related(self) -> bool:
         """Whether the columns are related in the largest natural group."""
         tree = self.tree
         largest = tree.branches(self._natural)[0] == tree.shares(self._natural).argmax()
@@ -173,17 +163,13 @@ class Counts:
     def _is_fair(self, edges: Ints) -> bool:
         return bool(self.tree.shares(edges).max() <= tuning.GIANT)
 
-    def _best(self, edges: Ints, counts: range) -> int:
-        scores = np.array([self._silhouette(edges, k, fair=True) for k in counts])
-        enough = scores.max() - (1 - tuning.NEARLY) * abs(scores.max())
-        return counts[np.flatnonzero(scores >= enough)[-1]]
-
-    def _silhouette(self, edges: Ints, k: int, fair: bool = False) -> float:
+    def _silhouette(self, edges: Ints, k: int, largest: float = 1) -> float:
+        """0 if a cluster has more than the `largest` share."""
         points, distances = self._judged
-        labels = self.tree.cut(edges, k, settle=tuning.SS).model.place(points)[0]
+        labels = self.tree.cut(edges, k, settle=False).model.place(points)[0]
         _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        if len(sizes) < 2 or (fair and sizes.max() > tuning.GIANT * len(labels)):
-            return -1.0 if fair else 0.0
+        if len(sizes) < 2 or sizes.max() > largest * len(labels):
+            return 0.0
         sums = distances @ (labels[:, None] == np.arange(len(sizes)))
         return float(silhouettes_from_sums(sums, labels, sizes).mean())
 

@@ -15,20 +15,23 @@ def are_related(values: Floats) -> bool:
     low, middle, high = np.quantile(values, (0.02, 0.5, 0.98), axis=0, method="lower")
     varied = high > low
     values = ((values.clip(low, high) - middle)[:, varied]) / (high - low)[varied]
-    return _correlated(values) or _correlated(np.abs(values - values.mean(axis=0)))
-
-
-def _correlated(values: Floats) -> bool:
-    spreads = values.std(axis=0)
-    values = (values - values.mean(axis=0))[:, spreads > 1e-9] / spreads[spreads > 1e-9]
     rows, columns = values.shape
     if columns < 2:
         return False
+    values = _standardised(values)
     paired = columns <= max(rows, PAIRED_COLUMNS)
     table = (values.T @ values if paired else values @ values.T) / rows
     # The most that one factor of independent columns holds by chance (Marchenko and Pastur).
     chance = (1 + 1.1 * math.sqrt(columns / rows) + 1 / math.sqrt(rows)) ** 2
     if np.linalg.eigvalsh(table)[-1] > max(chance, 1 + 2 * tuning.RELATED):
         return True
-    luck = math.tanh((math.sqrt(4 * math.log(columns)) + 1.3) / math.sqrt(max(rows - 3, 1)))
-    return paired and np.abs(np.triu(table, 1)).max() > max(luck, tuning.RELATED)
+    luck = math.tanh((math.sqrt(4 * math.log(columns)) + 1.6) / math.sqrt(max(rows - 3, 1)))
+    if not paired:
+        return False
+    sizes = _standardised(np.abs(values))
+    tables = np.abs([table, values.T @ sizes / rows, sizes.T @ sizes / rows])
+    return bool(tables[:, ~np.eye(columns, dtype=bool)].max() > max(luck, tuning.RELATED))
+
+
+def _standardised(values: Floats) -> Floats:
+    return (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9)

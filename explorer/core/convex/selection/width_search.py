@@ -23,7 +23,7 @@ from explorer.core.convex.solver.step import ConvexStep
 from explorer.core.structure import Structure
 from explorer.monitor import finish
 
-ROUGH_GAP = 1e-2
+ROUGH_GAP = 1e-3
 TIED = 0.005  # in evidence for each row; of widths that tie, the widest is quickest to certify
 CLOSER_LOOKS = 3
 SURVEYED_WIDTHS = 40
@@ -70,13 +70,23 @@ class Width:
         return Structure.NATURAL
 
     @cached_property
+    def grain(self) -> int:
+        """How finely the kernel divides rows that have no gaps.
+
+        In many directions its groups leap from one to dozens, but π spreads out smoothly.
+        """
+        spread = math.exp(-np.dot(self.step.weights, np.log(self.step.weights + 1e-300)) / 2)
+        smooth = 1 if self.sample.narrow else min(round(spread), 2 * tuning.HANDFUL)
+        return max(self.grouping.clusters, smooth)
+
+    @cached_property
     def count(self) -> int:
         """The clusters that this width shows when it is given."""
         groups = self.grouping.clusters
-        if self.is_dust or groups == 1:
+        if self.is_dust or self.grain == 1:
             return groups
         if not self.counts.has_groups:
-            return groups
+            return self.grain if self.grain > groups and self.counts.related else groups
         # Each shape's least deviation. Under a fraction of the least of all, s begins to cut.
         shapes = self.parts.shapes
         thinnest = self.sample.unit / np.linalg.norm(shapes.whiteners, 2, axis=(1, 2)).max()
@@ -111,8 +121,9 @@ class WidthSearch:
     def choose(self) -> Generator[None, None, Width]:
         if self.chosen is None:
             ladder = yield from self._ladder()
-            enough = max(width.parts.evidence for width in ladder) - TIED * len(self._sample.rows)
-            best = [width for width in ladder if width.parts.evidence >= enough][-1]
+            best = self._best(ladder)
+            if self._sample.narrow and best.parts.count > 1:
+                best = self._best([*ladder, self._at(best.step.s * math.sqrt(2))])
             if not (self._refine and best.counts.has_groups):
                 best = yield from self._showing(best, ladder)
             self.counted[best.step.s], self.chosen = best.counts.suggestion.count, best
@@ -153,17 +164,28 @@ class WidthSearch:
             # The groups are as many as would fit the space, so they thin out faster in a wide one.
             s *= 2 if self._sample.narrow else math.sqrt(2)
 
+    def _best(self, widths: list[Width]) -> Width:
+        enough = max(width.parts.evidence for width in widths) - TIED * len(self._sample.rows)
+        return max((w for w in widths if w.parts.evidence >= enough), key=lambda w: w.step.s)
+
     def _showing(self, best: Width, ladder: list[Width]) -> Generator[None, None, Width]:
-        """Segments need no valleys, so they are shown at a width with about as many groups."""
+        """Segments need no valleys, so they are shown at a width that divides about as finely."""
+
+        def count(width: Width) -> int:
+            return width.grain if self._refine else width.grouping.clusters
+
         wanted, seen = best.counts.suggestion.count, list(ladder)
-        for _ in range(CLOSER_LOOKS):
-            more = [width.step.s for width in seen if width.grouping.clusters > wanted]
-            fewer = [width.step.s for width in seen if width.step.s > max(more, default=math.inf)]
-            if not fewer or any(width.grouping.clusters == wanted for width in seen):
-                break
-            seen.append(self._at(math.sqrt(max(more)) * math.sqrt(min(fewer))))
+        while count(seen[-1]) > wanted:
+            seen.append(self._at(seen[-1].step.s * math.sqrt(2)))
             yield
-        near = min(seen, key=lambda w: (abs(math.log(w.grouping.clusters / wanted)), w.step.s))
+        for _ in range(CLOSER_LOOKS):
+            more = max((width.step.s for width in seen if count(width) > wanted), default=None)
+            if more is None or any(count(width) == wanted for width in seen):
+                break
+            fewer = min(width.step.s for width in seen if width.step.s > more)
+            seen.append(self._at(math.sqrt(more) * math.sqrt(fewer)))
+            yield
+        near = min(seen, key=lambda width: (abs(math.log(count(width) / wanted)), width.step.s))
         shown = replace(near)
         vars(shown).update(groups=best.groups, parts=best.parts, counts=best.counts)
         return shown
@@ -178,7 +200,8 @@ class WidthSearch:
     def _at(self, s: float) -> Width:
         s = float(f"{min(max(s, 1e-149), 1e149):.3g}")  # as it will be shown
         if s not in self._solved:
-            step = finish(self.problem.solve(s, tol=ROUGH_GAP))
+            limit = None if self._sample.narrow else tuning.WIDE_STEPS
+            step = finish(self.problem.solve(s, tol=ROUGH_GAP, max_iter=limit))
             grouping, sample = group_exemplars(self.problem, step), self._sample
             places = np.flatnonzero(np.isin(sample.drawn, sample.rows))
             self._solved[s] = Width(
