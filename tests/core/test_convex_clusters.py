@@ -7,10 +7,9 @@ from scipy.special import softmax
 from scipy.stats import multivariate_t
 from sklearn.metrics import adjusted_rand_score
 
+from explorer.core.convex.clusterer import ConvexClusterer
 from explorer.core.convex.labels.mean_shift import Mixture
-from explorer.core.convex.labels.partition import partition
 from explorer.core.convex.labels.student_mixture import Shapes
-from explorer.core.convex.problem import ConvexProblem
 from explorer.monitor import finish
 
 CORNERS = np.array([[0, 0], [10, 0], [0, 10], [10, 10], [20, 5]])
@@ -22,8 +21,8 @@ def blobs(rows=500):
 
 
 def clustered(points, s, refine=True, quick=False, **options):
-    problem = ConvexProblem(points)
-    return partition(problem, finish(problem.solve(s, **options)), refine=refine, quick=quick)
+    clusterer = ConvexClusterer(points, refine=refine)
+    return clusterer.partition(finish(clusterer.problem.solve(s, **options)), quick=quick)
 
 
 def random_mixture(rng, sites, columns, s):
@@ -107,6 +106,9 @@ def test_shapes_are_a_mixture_of_t_distributions(seed, columns, clusters, diagon
     assert (verdict.labels == posterior.argmax(axis=0)).all()
     np.testing.assert_allclose(verdict.membership, posterior.max(axis=0))
     np.testing.assert_allclose(moments.sizes, posterior @ weights)
+    groups = np.arange(clusters) % 2
+    together = (groups[:, None] == groups[verdict.labels]) * posterior
+    np.testing.assert_allclose(shapes.judge(points, groups).membership, together.sum(axis=0))
     offsets = points - means[0]
     distances = ((offsets @ full[0].T) ** 2).sum(axis=1)
     pulls = weights * posterior[0] * (shapes.freedom + columns) / (shapes.freedom + distances)
@@ -170,8 +172,8 @@ def test_refining_rejoins_long_clusters():
 
 def test_a_quick_partition_is_close_and_says_that_it_is_sampled():
     points, truth = blobs(200_000)
-    problem = ConvexProblem(points)
-    found = partition(problem, problem.preview(1.5), refine=False, quick=True)
+    clusterer = ConvexClusterer(points, refine=False)
+    found = clusterer.partition(clusterer.problem.preview(1.5), quick=True)
     assert found.sampled
     assert adjusted_rand_score(truth, found.labels) > 0.99
     assert (found.labels[found.centrals] == np.arange(5)).all()

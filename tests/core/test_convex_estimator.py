@@ -115,7 +115,7 @@ def test_columns_are_reduced_only_for_an_automatic_width():
 def test_a_count_is_met_or_warned_about(caplog):
     assert ConvexClustering(n_clusters=2).fit(BLOBS).n_clusters_ == 2
     assert ConvexClustering(n_clusters=5).fit(BLOBS[:3]).n_clusters_ == 3
-    assert "nearest count is 3" in caplog.text
+    assert "only 3 rows are distinct" in caplog.text
 
 
 @pytest.mark.parametrize("options", [{"s": 0}, {"s": "best"}])

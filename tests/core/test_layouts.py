@@ -12,7 +12,7 @@ from explorer import ConvexClustering, RepeatedBisection
 from explorer.core import simd
 from explorer.core.bisection.bisector import Bisector
 from explorer.core.composites import composite_criterion, composites
-from explorer.core.convex.labels.partition import partition
+from explorer.core.convex.clusterer import ConvexClusterer
 from explorer.core.convex.problem import ConvexProblem
 from explorer.core.silhouette import silhouette_values
 from explorer.errors import InputError
@@ -82,7 +82,8 @@ def test_sparse_rows(seed, values, columns, bounds, metric):
 def test_convex_clustering(seed, columns, layout):
     def convex(rows, weights):
         problem = ConvexProblem(rows, weights)
-        found = partition(problem, finish(problem.solve(1.5)))
+        step = finish(problem.solve(1.5))
+        found = ConvexClusterer(rows).partition(step)
         estimator = ConvexClustering(1.5).fit(rows)
         return found.labels, found.membership, *found.model.assign(rows), estimator.predict(rows)
 

@@ -5,8 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from explorer.core.bisection.bisector import Bisector
-from explorer.core.convex.labels.partition import partition
-from explorer.core.convex.problem import ConvexProblem
+from explorer.core.convex.clusterer import ConvexClusterer
 from explorer.core.rivals import RIVALS, fit_rival
 from explorer.monitor import finish
 
@@ -17,8 +16,8 @@ def fitted(kind):
     if kind in RIVALS:
         return fit_rival(kind, POINTS, 3)
     if kind in ("round", "refined"):
-        problem = ConvexProblem(POINTS)
-        return partition(problem, finish(problem.solve(2.0)), refine=kind == "refined")
+        clusterer = ConvexClusterer(POINTS, refine=kind == "refined")
+        return clusterer.partition(finish(clusterer.problem.solve(2.0)))
     rows = csr_array(POINTS) if kind == "sparse" else POINTS
     return finish(Bisector(rows, metric="cosine" if kind == "sparse" else "euclidean").run(3))
 
@@ -48,6 +47,8 @@ def test_rows_of_another_width_are_refused(found):
 
 def damaged(values):
     yield values[None]
+    if not values.size:
+        return
     for axis in range(values.ndim):
         yield np.delete(values, 0, axis)
     for wrong in (np.nan, np.inf) if values.dtype.kind == "f" else (-2, 2**32 + 1, 0.5):

@@ -66,6 +66,8 @@ class ConvexSolver(Solver[Convex]):
         if self._finished and self._finished[0] == key:
             steps = self._finished[1]
             yield from (self._step(step, spec, chosen) for step in steps)
+            if live:
+                yield self._fit(steps[-1], spec, chosen, quick=True)
             if live:  # the clusters need not wait for their test of stability
                 yield self._fit(steps[-1], spec, chosen, quick=True)
         else:

@@ -26,7 +26,7 @@ _MERGES_AT_ONCE = 100  # between checkpoints
 class Parts:
     shapes: Shapes
     labels: Ints  # per sample row; no part is empty
-    evidence: float  # the log-likelihood less BIC's penalty
+    evidence: float  # the log-likelihood less a price for each part
 
     @property
     def count(self) -> int:
@@ -47,8 +47,9 @@ def fit_parts(sample: Sample, groups: Ints) -> Parts:
         verdict.distances / shapes.freedom
     )
     rows, columns = points.shape
-    parameters = len(filled) * (columns + 1) * (columns + 2) / 2
-    evidence = (own - np.log(verdict.membership)).sum() - parameters * math.log(rows) / 2
+    # BIC's price for a mean and a share. Scatters are many numbers, and get a lower one.
+    price = (columns + 1) * (math.log(rows) + tuning.SCATTER_PRICE * columns) / 2
+    evidence = (own - np.log(verdict.membership)).sum() - len(filled) * price
     return Parts(among(shapes, filled), labels, float(evidence))
 
 

@@ -112,6 +112,20 @@ class Sample:
         return bool(np.trace(self.blur) > tuning.STEPPED * self.points.var(axis=0).sum())
 
     @cached_property
+    def has_gaps(self) -> bool:
+        """Whether a fair share of the rows cannot be reached from the rest by near neighbours."""
+        neighbours, leaders = self._graph[0], np.arange(len(self.rows))
+        while not (leaders[neighbours] == leaders[:, None]).all():
+            lowest = np.minimum(leaders, leaders[neighbours].min(axis=1))
+            np.minimum.at(
+                leaders, leaders[neighbours], lowest[:, None].repeat(neighbours.shape[1], 1)
+            )
+            np.minimum.at(leaders, leaders.copy(), lowest)
+            while (leaders != leaders[leaders]).any():
+                leaders = leaders[leaders]
+        return bool(np.bincount(leaders).max() <= tuning.GIANT * len(leaders))
+
+    @cached_property
     def log_density(self) -> Floats:
         """At each row, up to a constant. A curve in a plane counts as having one dimension."""
         distances = self._graph[1]

@@ -27,8 +27,9 @@ class Suggestion:
 class Counts:
     """The counts that a tree offers."""
 
-    def __init__(self, tree: ClusterTree) -> None:
-        self.tree = tree
+    def __init__(self, tree: ClusterTree, quick: bool = False) -> None:
+        """A `quick` one has no time to compare counts of segments."""
+        self.tree, self._quick = tree, quick
 
     def cut(self, k: int, settle: bool = True) -> Cut:
         return self.tree.cut(self._edges_for(k), k, settle)
@@ -53,19 +54,26 @@ class Counts:
 
     def alternatives(self) -> list[int]:
         """The suggested count, and up to two more that are worth a look."""
-        best = [self.suggestion.count, self.natural_count if len(self._natural) else 0]
-        if self.suggestion.structure is not Structure.NONE:
+        best = [self.suggestion.count, self.natural_count if self.has_groups else 0]
+        if self.has_groups:
+            # Silhouettes favour round clusters, so natural groups offer their own neighbours.
+            best += [self.suggestion.count - 1] * (self.suggestion.count > 2)
+            best += [len(self._every) + 1] * (len(self._every) < tuning.HANDFUL)
+            best += [self.suggestion.count + 1]
+        elif self.suggestion.structure is not Structure.NONE:
             most = min(tuning.SEGMENTS, len(self.tree.sample.rows) // 2)
             best += sorted(range(2, most + 1), key=self.silhouette, reverse=True)
         return [count for count in dict.fromkeys(best) if count][:3]
 
     def structure(self, k: int, edges: Ints) -> Structure:
         """Of a cut into k along these edges."""
+        if k == 1:
+            return Structure.NONE
         if k == self.suggestion.count:
             return self.suggestion.structure
-        if k > 1 and len(edges) + 1 == k and np.isin(edges, self._natural).all():
+        if len(edges) + 1 == k and np.isin(edges, self._natural).all():
             return Structure.NATURAL
-        noise = k == 1 or self.suggestion.structure is Structure.NONE
+        noise = self.suggestion.structure is Structure.NONE
         return Structure.NONE if noise else Structure.SEGMENTS
 
     @property
@@ -87,6 +95,8 @@ class Counts:
         most = min(tuning.SEGMENTS, len(sample.rows) // tuning.FEWEST_ROWS)
         if most < 2 or not self.related:
             return Suggestion(1, NO_EDGES, Structure.NONE)
+        if self._quick:
+            return Suggestion(2, NO_EDGES, Structure.SEGMENTS)
         counts = range(2, most + 1)
         scores = [self._silhouette(NO_EDGES, k, tuning.GIANT) for k in counts]
         if self._is_fair(parts) and len(parts) < most:
@@ -97,7 +107,7 @@ class Counts:
 
     def _among_groups(self) -> Suggestion:
         natural = self._natural
-        distinct = (self.tree.borders.depths[natural] >= tuning.DEEP).all()
+        distinct = np.quantile(self.tree.borders.depths[natural], 0.25) >= tuning.DEEP
         if len(self._broad):
             edges = self._broad
         elif self.tree.sample.narrow or (distinct and len(natural) >= tuning.HANDFUL):
@@ -110,6 +120,8 @@ class Counts:
         return Suggestion(len(edges) + 1, edges, structure)
 
     def _edges_for(self, k: int) -> Ints:
+        if k == 1:
+            return NO_EDGES
         if k == self.suggestion.count:
             return self.suggestion.edges
         sample = self.tree.sample

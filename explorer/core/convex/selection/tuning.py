@@ -16,7 +16,8 @@ STEPPED = 0.01  # a table with more of its variance in that blur is one of ratin
 FEWEST_ROWS = 8
 MERGE_PENALTY = 1.0  # per column, times log n: what two ellipsoids must gain over one
 OWN_SCATTER = 0.5  # 1 cuts a cluster's core from its tails; 0 merges thin curves into blobs
-EM_STEPS = 1
+SCATTER_PRICE = 2.0  # per number; BIC's would merge small clusters that are far apart
+EM_STEPS = 1  # more let one shape swallow the tails of the others
 
 # Valleys. A depth is a share of the density beside the valley.
 DENSER_SIDE = 0.25  # the weight of the denser side in that density; a moon's tip is thin

@@ -53,12 +53,12 @@ class Width:
 
     @cached_property
     def counts(self) -> Counts:
-        return Counts(ClusterTree(self.sample, self.parts, self.centre, self.quick))
+        return Counts(ClusterTree(self.sample, self.parts, self.centre, self.quick), self.quick)
 
     @property
     def is_dust(self) -> bool:
         """The kernel is narrower than the gaps between rows, so its groups say nothing of shape."""
-        narrower = self.step.s < 0.97 * self.sample.finest_width
+        narrower = self.step.s < self.sample.finest_width / 2
         return narrower and self.grouping.clusters > len(self.sample.rows) / 14
 
     def structure_of_groups(self, quick: bool) -> Structure:
@@ -86,6 +86,8 @@ class Width:
         if self.is_dust or self.grain == 1:
             return groups
         if not self.counts.has_groups:
+            if self.sample.has_gaps:
+                return 1  # the kernel reaches across them, and its groups are mere patches
             return self.grain if self.grain > groups and self.counts.related else groups
         # Each shape's least deviation. Under a fraction of the least of all, s begins to cut.
         shapes = self.parts.shapes
@@ -138,9 +140,9 @@ class WidthSearch:
         yield self._count(low)
         while len(self.counted) < SURVEYED_WIDTHS:
             gaps = [
-                (math.log(b / a) ** 2 * abs(math.log(m / n)) / math.sqrt(min(m, n)), a, b)
+                (math.log(b / a) ** 2 * abs(m**-0.5 - n**-0.5), a, b)
                 for (a, m), (b, n) in pairwise(sorted(self.counted.items()))
-                if m != n and b > FINEST_RATIO * a
+                if m != n and min(m, n) < 5 * tuning.HANDFUL and b > FINEST_RATIO * a
             ]
             if not gaps:
                 break
