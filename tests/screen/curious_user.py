@@ -95,7 +95,14 @@ class User(QObject):
         x, y = place.x() + self.aside, place.y()
         self.end, self.clicked = QPoint(x, y + 1), False
         xdotool("mousemove", x, y, "click", "--delay", 0, button, "mousemove", x, y + 1)
-        yield from until(f"a click reaches {name(widget)}", lambda: self.clicked)
+        again = monotonic() + 2
+
+        def arrived():
+            if not self.clicked and monotonic() > again:  # it may take that move with it too
+                xdotool("mousemove", x, y, "mousemove", x, y + 1)
+            return self.clicked
+
+        yield from until(f"a click reaches {name(widget)}", arrived)
 
     def rest(self):
         yield from until("the work ends", lambda: not self.window.workers.shown(), WORK_SECONDS)

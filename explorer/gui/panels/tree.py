@@ -37,7 +37,7 @@ class TreePanel(ResultPanel):
 
     def work(self, result: Result) -> Work:
         if result.fit.splits is None or not result.cluster_count:
-            return _("These clusters were not cut from a tree.")
+            return _("There is no tree to draw for these clusters.")
         return lambda: (grow(result), _titles(result))
 
     def present(self, result: Result, answer: tuple[Branch, list[str]]) -> None:
