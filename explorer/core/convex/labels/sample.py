@@ -107,11 +107,6 @@ class Sample:
         return scaled.T @ scaled
 
     @cached_property
-    def is_stepped(self) -> bool:
-        """Whether ratings, counts or categories are much of the table."""
-        return bool(np.trace(self.blur) > tuning.STEPPED * self.points.var(axis=0).sum())
-
-    @cached_property
     def has_gaps(self) -> bool:
         """Whether a fair share of the rows cannot be reached from the rest by near neighbours."""
         neighbours, leaders = self._graph[0], np.arange(len(self.rows))

@@ -11,6 +11,7 @@ from explorer.core.convex.labels.tree import NO_EDGES, ClusterTree, Cut
 from explorer.core.convex.selection import tuning
 from explorer.core.convex.selection.relations import are_related
 from explorer.core.distances import squared_distances
+from explorer.core.scores import overlaps
 from explorer.core.silhouette import silhouettes_from_sums
 from explorer.core.structure import Structure
 
@@ -124,10 +125,17 @@ class Counts:
             return NO_EDGES
         if k == self.suggestion.count:
             return self.suggestion.edges
-        sample = self.tree.sample
-        if sample.is_stepped and not sample.narrow:
-            return NO_EDGES  # among ratings and counts, valleys come and go with the sample
-        return self._every if self.has_groups else self.suggestion.edges
+        if self.tree.sample.narrow:
+            return self._every if self.has_groups else self.suggestion.edges
+        # In many directions valleys come and go with the sample, and planes do not. So only the
+        # deep ones count, and only if planes alone would cut across them.
+        deep = self._natural[self.tree.borders.depths[self._natural] >= tuning.DEEP]
+        if k <= len(deep) + 1 or not len(deep):
+            return deep
+        groups, segments = self._labels(deep, len(deep) + 1), self._labels(NO_EDGES, k)
+        cells = overlaps(segments, groups, k, len(deep) + 1)
+        pure = np.nansum(cells.purities() * cells.first_sizes) > tuning.PURE * cells.total
+        return NO_EDGES if pure else deep
 
     @cached_property
     def _natural(self) -> Ints:
@@ -177,18 +185,21 @@ class Counts:
 
     def _silhouette(self, edges: Ints, k: int, largest: float = 1) -> float:
         """0 if a cluster has more than the `largest` share."""
-        points, distances = self._judged
-        labels = self.tree.cut(edges, k, settle=False).model.place(points)[0]
-        _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        _, labels, sizes = np.unique(
+            self._labels(edges, k), return_inverse=True, return_counts=True
+        )
         if len(sizes) < 2 or sizes.max() > largest * len(labels):
             return 0.0
-        sums = distances @ (labels[:, None] == np.arange(len(sizes)))
+        sums = self._distances @ (labels[:, None] == np.arange(len(sizes)))
         return float(silhouettes_from_sums(sums, labels, sizes).mean())
 
-    @cached_property
-    def _judged(self) -> tuple[Floats, Floats]:
-        """Rows as they are, and the distances between them once blurred."""
+    def _labels(self, edges: Ints, k: int) -> Ints:
         sample = self.tree.sample
-        chosen = evenly(np.arange(len(sample.rows)), JUDGED_ROWS)
-        blurred = sample.points[chosen]
-        return sample.exact(sample.rows[chosen]), np.sqrt(squared_distances(blurred, blurred))
+        points = sample.exact(evenly(sample.rows, JUDGED_ROWS))
+        return self.tree.cut(edges, k, settle=False).model.place(points)[0]
+
+    @cached_property
+    def _distances(self) -> Floats:
+        """Between the judged rows once blurred, or a lattice would score as many clusters."""
+        points = evenly(self.tree.sample.points, JUDGED_ROWS)
+        return np.sqrt(squared_distances(points, points))

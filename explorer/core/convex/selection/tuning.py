@@ -10,7 +10,6 @@ AXES = 24  # shapes are fitted in at most this many directions
 NEIGHBOURS = 12  # parts touch if a row of one is among these nearest to a row of the other
 ISOLATED = 4  # a row this many times farther from its neighbours than they are shapes nothing
 BLUR = 0.5  # of a column's step: the least at which two neighbouring steps show no valley
-STEPPED = 0.01  # a table with more of its variance in that blur is one of ratings and counts
 
 # Parts
 FEWEST_ROWS = 8
@@ -31,6 +30,7 @@ BUMPY = 0.55  # if this share of the borders are clear valleys, the faint ones a
 RELATED = 0.2  # the least correlation that makes a division useful
 RIDGE = 0.1  # draws the covariance that segments share toward a ball
 TIED_STEPS = 10
+PURE = 0.9  # planes that keep this share of the rows on their side of the valleys need no valleys
 GROUPED = 0.4  # nats a row that such a mixture must gain before it moves the borders
 
 # The count
