@@ -225,3 +225,16 @@ def test_slabs_are_counted_along_fishers_direction(columns):
     slabs = [np.sum(abs(places - middle / 12) < 1 / 6) for middle in range(13)]
     assert floors[0] == min(slabs[3:10])
     assert rims[0] == pytest.approx(min(slabs[::12]) ** 0.75 * max(slabs[::12]) ** 0.25)
+
+
+def test_rings_of_evenly_spaced_rows_are_no_copies():
+    truth, angles = np.arange(1000) // 250, np.arange(1000) * 2 * np.pi / 250
+    points = np.c_[np.cos(angles), np.sin(angles)] * (1 + truth[:, None])
+    assert adjusted_rand_score(truth, ConvexClustering().fit_predict(points)) == 1
+
+
+def test_estimated_cells_do_not_hide_the_steps_of_a_column():
+    rng, truth = np.random.default_rng(0), np.arange(500) % 2
+    ticks = (rng.random((500, 12)) < 0.15 + 0.7 * truth[:, None]).astype(float)
+    ticks = np.where(rng.random(ticks.shape) < 0.06, rng.random(ticks.shape), ticks)
+    assert adjusted_rand_score(truth, ConvexClustering().fit_predict(ticks)) > 0.95

@@ -274,6 +274,8 @@ def _choose_text(cells: pl.DataFrame, columns: list[Column], words: Sequence[str
             texts = cells.to_series(index)
             if 2 * texts.str.len_bytes().sum() < needed * len(texts):
                 continue
+            if features and 2 * column.missing > len(texts):
+                continue  # most rows would have nothing to be clustered on
             # By hash, so that the order of the rows does not choose them.
             sample = texts.gather(texts.hash().arg_sort().gather_every(1 + len(texts) // 400))
             # A word of unspaced text is about two characters.

@@ -34,7 +34,7 @@ class Sample:
     def __init__(self, points: Floats, source: Columns | None = None) -> None:
         self._all = points
         self.columns = source.values if source else points
-        self.order = _without_copies(*_along_main_axis(points))
+        self.order = _in_order(points)
         self.axes = _frame(points[evenly(self.order, tuning.NARROW_ROWS)])
         self._loadings = source.components.T @ self.axes if source else self.axes
         self.narrow = self.axes.shape[1] <= tuning.NARROW
@@ -94,15 +94,11 @@ class Sample:
         """The covariance of that noise."""
         rows = evenly(self.order, max(200, min(1000, 200_000 // self.columns.shape[1])))
         values = np.sort(self.columns[rows], axis=0)
-        gaps = np.sort(np.diff(values, axis=0), axis=0)
-        ties = np.count_nonzero(gaps == 0, axis=0)
         # A few distinct rows are a list of kinds, not a lattice.
         if len(rows) <= tuning.HANDFUL or len(np.unique(self.exact(rows)[:, 0])) <= tuning.HANDFUL:
             return np.zeros((self.axes.shape[1],) * 2)
-        places = np.minimum(ties + (len(gaps) - ties) // 4, len(gaps) - 1)
-        steps = np.where(2 * ties > len(gaps), gaps[places, np.arange(len(ties))], 0)
         # A rare yes is a step of many deviations, and its blur would drown the other columns.
-        deviations = np.minimum(tuning.BLUR * steps, values.std(axis=0))
+        deviations = np.minimum(tuning.BLUR * _steps(values), values.std(axis=0))
         scaled = self._loadings * deviations[:, None]
         return scaled.T @ scaled
 
@@ -182,24 +178,36 @@ def _skewed_right(points: Floats, axes: Floats) -> Floats:
     return axes * np.where((along * along * along).sum(axis=0) < 0, -1, 1)
 
 
-def _along_main_axis(points: Floats) -> tuple[Ints, Floats]:
-    """The rows in order along their widest direction, and their places on it."""
-    axis = _skewed_right(points, principal_axes(points, 1).components.T)[:, 0]
+def _in_order(points: Floats) -> Ints:
+    """The rows along a wide direction, askew so that a symmetric table has no ties on it.
+
+    A table that holds even its rare rows several times has no more evidence than one copy.
+    """
+    axes = _skewed_right(points, principal_axes(points, 2).components.T)
     # Not a matrix product, which may round equal rows differently.
-    places = np.einsum("ij,j->i", points, axis)
+    places = np.einsum("ij,j->i", points, axes @ np.array([1, math.pi / 10])[: axes.shape[1]])
     checkpoint()
     order = places.argsort()
-    return order, places[order]
-
-
-def _without_copies(order: Ints, places: Floats) -> Ints:
-    """A table that holds even its rare rows several times has no more evidence than one copy."""
-    starts = np.flatnonzero(np.diff(places, prepend=-np.inf))
+    starts = np.flatnonzero(np.diff(places[order], prepend=-np.inf))
     if len(starts) == len(order) or len(starts) <= tuning.HANDFUL:
         return order
     repeats = np.diff(starts, append=len(order))
     copies = int(np.quantile(repeats, 0.25, method="lower"))
     return order[(np.arange(len(order)) - starts.repeat(repeats)) % copies == 0]
+
+
+def _steps(values: Floats) -> Floats:
+    """The step in which each sorted column is recorded, or 0."""
+    gaps = np.sort(np.diff(values, axis=0), axis=0)
+    ties = np.count_nonzero(gaps == 0, axis=0)
+    places = np.minimum(ties + (len(gaps) - ties) // 4, len(gaps) - 1)
+    steps = np.where(2 * ties > len(gaps), gaps[places, np.arange(len(ties))], 0)
+    # Estimated cells lie between the steps, so where a few values prevail, only those count.
+    run = 1 + len(values) // 20
+    common = values[run:] == values[:-run]
+    rises = np.diff(np.fmax.accumulate(np.where(common, values[run:], np.nan)), axis=0)
+    least = np.where(rises > 0, rises, np.inf).min(axis=0)
+    return np.where((common.mean(axis=0) > 0.5) & (least < np.inf), least, steps)
 
 
 def _frame(points: Floats) -> Floats:

@@ -72,13 +72,14 @@ class ClusterTree:
             waiting = waiting[fair]
         return np.array(found, np.int64)
 
-    def cut(self, edges: Ints, k: int, settle: bool = True) -> Cut:
+    def cut(self, edges: Ints, k: int, settle: bool = True, whole: bool = False) -> Cut:
         """k branches: along the edges that cut off no speck, and then by planes.
 
-        With `settle`, borders that are no valleys may move to those of a mixture.
+        With `settle`, borders that are no valleys may move to those of a mixture. With
+        `whole`, the edges are k - 1 and are all followed, since a small group is then a finding.
         """
         speck = tuning.SPECK * len(self._rows) / k
-        edges = edges if len(edges) + 1 == k else self._fair(edges, k, speck)
+        edges = edges if whole else self._fair(edges, k, speck)
         branches, parents = self.branches(edges)
         model = self._model(self._shapes, branches, self._reach)
         if len(edges) + 1 == k:

@@ -33,11 +33,14 @@ class Counts:
         self.tree, self._quick = tree, quick
 
     def cut(self, k: int, settle: bool = True) -> Cut:
-        return self.tree.cut(self._edges_for(k), k, settle)
+        edges = self._edges_for(k)
+        whole = len(edges) + 1 == k == self.suggestion.count if k > 1 else True
+        return self.tree.cut(edges, k, settle, whole)
 
     def like(self, cut: Cut) -> Cut:
         """A cut of this tree that follows as many borders as one of another tree."""
-        return self.tree.cut(self._every[: len(cut.edges)], len(cut.model.labels))
+        edges, k = self._every[: len(cut.edges)], len(cut.model.labels)
+        return self.tree.cut(edges, k, whole=len(edges) + 1 == k)
 
     def silhouette(self, k: int) -> float:
         return self._silhouette(self._edges_for(k), k)
@@ -107,11 +110,14 @@ class Counts:
         return Suggestion(counts[np.argmax(scores)], NO_EDGES, Structure.SEGMENTS)
 
     def _among_groups(self) -> Suggestion:
-        natural = self._natural
+        natural, shares = self._natural, self.tree.shares(self._natural)
         distinct = np.quantile(self.tree.borders.depths[natural], 0.25) >= tuning.DEEP
+        telling = len(natural) >= tuning.HANDFUL or self._ragged(natural)
         if len(self._broad):
             edges = self._broad
-        elif self.tree.sample.narrow or (distinct and len(natural) >= tuning.HANDFUL):
+        elif len(natural) >= tuning.HANDFUL and np.median(shares) < tuning.SCRAPS * shares.mean():
+            edges = natural[: tuning.SEGMENTS - 1]
+        elif self.tree.sample.narrow or (distinct and telling):
             edges = natural
         else:
             # In many directions a valley is hard to see, and the parts themselves do better.
@@ -196,7 +202,7 @@ class Counts:
     def _labels(self, edges: Ints, k: int) -> Ints:
         sample = self.tree.sample
         points = sample.exact(evenly(sample.rows, JUDGED_ROWS))
-        return self.tree.cut(edges, k, settle=False).model.place(points)[0]
+        return self.tree.cut(edges, k, False, len(edges) + 1 == k).model.place(points)[0]
 
     @cached_property
     def _distances(self) -> Floats:

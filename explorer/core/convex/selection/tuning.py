@@ -38,6 +38,7 @@ HANDFUL = 12  # more clusters than this are shown only if they are all distinct
 SEGMENTS = 8  # the most that are suggested
 GIANT = 0.9  # one cluster with more of the rows is no answer yet
 SPECK = 0.1  # of an equal share
+SCRAPS = 0.33  # many clusters are a few and their scraps if the median has this of the mean size
 RAGGED = 0.6  # with fewer clusters than this for each part, they are stretches of a shape
 BROAD = 2.5  # broad groups lie this many times as far apart as the fine ones inside them
 PARTS_NEARLY = 0.8  # the parts are the segments if their silhouette is this near the best
