@@ -1,5 +1,6 @@
-"""The choice of s: its quality and time, and the cost of turning exemplars into clusters."""
+"""The first answer: its quality and time, and the cost of turning exemplars into clusters."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,9 +12,11 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from benchmarks.families import HELD_OUT
 from benchmarks.harness import DATA, main, seconds, target
 from explorer import ConvexClustering
-from explorer.core.convex.labels.partition import partition
+from explorer.analysis.pipeline import analyse
+from explorer.analysis.settings import Settings
+from explorer.core.convex.clusterer import ConvexClusterer
 from explorer.core.convex.problem import ConvexProblem
-from explorer.core.convex.selection.width_search import WidthPath
+from explorer.data.read.files import read_pasted
 from explorer.monitor import finish
 
 
@@ -64,7 +67,7 @@ def quality():
         model = ConvexClustering().fit(table)
         scores.append(agreement(truth, model.labels_))
         print(f"      {name}: {model.n_clusters_} clusters, ARI {scores[-1]:.2f}", flush=True)
-    target("mean ARI on the 24 sets", np.mean(scores), at_least=0.80)
+    target("mean ARI on the 24 sets", np.mean(scores), at_least=0.85)
 
 
 def speed():
@@ -92,20 +95,37 @@ def held_out():
     target("mean ARI on held-out families, against the peer's", ours, at_least=peer)
 
 
+def first_answers():
+    """ARI through the whole pipeline with its defaults."""
+    for folder, free, given in (("shapes", 0.86, 0.90), ("classes", 0.55, 0.58)):
+        scores = []
+        for path in sorted((DATA / folder).glob("*.csv*")):
+            frame = pd.read_csv(path, dtype=str)
+            truth = pd.factorize(frame["label"])[0]
+            table = read_pasted(frame.to_csv(index=False))
+            runs = (analyse(table, Settings.of(k=k)) for k in (None, int(truth.max()) + 1))
+            scores.append([agreement(truth, run.row_labels) for run in runs])
+        means = np.mean(scores, axis=0)
+        target(f"{folder}: mean ARI with no k", means[0], at_least=free)
+        target(f"{folder}: mean ARI with k", means[1], at_least=given)
+
+
 def large():
     ConvexClustering().fit(blobs(30_000, 2)[0])
     for rows, columns, s in ((2000, 2, 0.035), (100_000, 10, 0.1), (1_000_000, 2, 0.035)):
         table, name = blobs(rows, columns)[0], f"{rows:,} x {columns}"
-        problem = ConvexProblem(table)
-        step = finish(problem.solve(s))
-        solving = seconds(lambda table=table, s=s: finish(ConvexProblem(table).solve(s)))
-        labelling = seconds(partial(partition, problem, step))
-        target(f"{name}: partition over solve", labelling / solving, at_most=0.5)
-        quick = seconds(partial(partition, problem, step, quick=True), 3)
+        clusterer = ConvexClusterer(table)
+        step = finish(clusterer.problem.solve(s))
+        clusterer.partition(step)
+        fresh = [replace(step) for _ in range(3)]  # the tree of a step is kept
+        quick = min(seconds(partial(clusterer.partition, each, quick=True)) for each in fresh)
         target(f"{name}: quick partition, ms", 1000 * quick, at_most=80 if rows > 1e5 else 25)
-        choosing = seconds(lambda table=table: finish(WidthPath(ConvexProblem(table)).choose()))
+        choosing = seconds(lambda table=table: finish(ConvexClusterer(table).search.choose()))
         target(f"{name}: choosing s, seconds", choosing, at_most=1.5)
+        solving = seconds(lambda table=table, s=s: finish(ConvexProblem(table).solve(s)))
+        labelling = seconds(partial(ConvexClusterer(table).partition, step))
+        target(f"{name}: partition over solve", labelling / solving, at_most=0.5)
 
 
 if __name__ == "__main__":
-    main(quality, speed, held_out, large)
+    main(quality, first_answers, speed, held_out, large)

@@ -268,9 +268,9 @@ def test_preparing_imports_neither_scipy_nor_scikit_learn(rng, tmp_path):
     subprocess.run([sys.executable, "-c", script, tmp_path / "t.csv"], check=True)
 
 
-def test_prose_that_most_rows_lack_does_not_displace_the_numbers(tmp_path):
+def test_prose_that_most_rows_lack_does_not_displace_the_numbers():
     remarks = [
         " ".join(f"w{row}x{word}" for word in range(150)) * (row % 4 == 0) for row in range(80)
     ]
-    table = table_of(tmp_path / "t.csv", {"loss": np.arange(80) * 1.5, "remark": remarks})
+    table = table_of({"loss": np.arange(80) * 1.5, "remark": remarks})
     assert [column.role for column in table.columns] == [Role.FEATURE, Role.IGNORED]
