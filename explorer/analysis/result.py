@@ -11,8 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from explorer.analysis.settings import Settings
-from explorer.arrays import Bools, Floats, Ints, Matrix
-from explorer.core.checks import checked
+from explorer.arrays import Bools, Floats, Ints, Matrix, checked
 from explorer.core.groups import cluster_sizes
 from explorer.core.model import FINITE, Model
 from explorer.core.projections import Axes

@@ -70,7 +70,7 @@ def _column_with(role: Role, table: Table, settings: FeatureSettings) -> str | N
 
 
 def row_names(table: Table, settings: FeatureSettings) -> pl.Series:
-    names = pl.format("Row {}", pl.int_range(1, table.row_count + 1))
+    names = pl.format(_("Row {number}").format(number="{}"), pl.int_range(1, table.row_count + 1))
     if (column := _column_with(Role.NAME, table, settings)) is None:
         return pl.select(names.alias("name")).to_series()
     given = table.cells.get_column(column).alias("name")

@@ -17,8 +17,8 @@ from explorer.analysis.naming import NamedRows
 from explorer.analysis.result import Fit, Result, Space
 from explorer.analysis.settings import Settings
 from explorer.analysis.space import build_space
-from explorer.arrays import Floats, Ints, Matrix
-from explorer.core.checks import checked, checked_csr
+from explorer.arrays import Floats, Ints, Matrix, checked
+from explorer.core.checks import checked_csr
 from explorer.core.model import FINITE
 from explorer.core.projections import Axes
 from explorer.data.features.encoded import Features

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from msgspec import to_builtins
 
-from explorer.core.checks import checked
+from explorer.arrays import checked
 from explorer.data.features.columns.number import YesNoColumn
 from explorer.data.options import Role
 from explorer.data.table import Column, Kind

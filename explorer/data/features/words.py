@@ -15,6 +15,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from explorer.arrays import Ints, Matrix
 from explorer.data.read.fields import Vocabulary
+from explorer.language import _
 from explorer.monitor import checkpoint
 from explorer.parallel import parallel_map
 
@@ -66,7 +67,7 @@ def count_terms(texts: pl.Series) -> tuple[Matrix, list[str]]:
     vocabulary = Vocabulary()
     pieces: list[str] = []
     coded = []
-    for sizes, found, hashes in parallel_map(_cut, blocks, "Finding terms"):
+    for sizes, found, hashes in parallel_map(_cut, blocks, _("Finding terms")):
         checkpoint()
         codes, firsts = vocabulary.encode(hashes)
         pieces += found.gather(firsts).to_list()
