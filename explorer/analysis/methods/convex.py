@@ -66,8 +66,6 @@ class ConvexSolver(Solver[Convex]):
         if self._finished and self._finished[0] == key:
             steps = self._finished[1]
             yield from (self._step(step, spec, chosen) for step in steps)
-            if live:
-                yield self._fit(steps[-1], spec, chosen, quick=True)
             if live:  # the clusters need not wait for their test of stability
                 yield self._fit(steps[-1], spec, chosen, quick=True)
         else:
@@ -88,7 +86,8 @@ class ConvexSolver(Solver[Convex]):
         if chosen:
             iterations = self._clusterer.solve_chosen(chosen, spec.certify, **options)
             if live and len(self.space.points) > len(chosen.sample.drawn):
-                yield self._fit(self._clusterer.search.in_table(chosen.step), spec, chosen, True)
+                sampled = self._clusterer.search.in_table(chosen.step)
+                yield self._fit(sampled, spec, chosen, quick=True)
         else:
             s = spec.s
             assert s is not None

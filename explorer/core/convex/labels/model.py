@@ -1,6 +1,6 @@
 """What convex clustering keeps, to label rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -126,7 +126,7 @@ class TreeModel(Model):
     def classify(self, points: Floats) -> tuple[Ints, Floats, Bools]:
         """The branch, membership and outlier flag of centred rows."""
         parts = blocks(len(points), 1 + 400_000 // points.shape[1]) or [slice(0)]
-        found = parallel_map(lambda part: self.place(self._projected(points[part])), parts)
+        found = parallel_map(lambda part: self.place(projected(points[part], self.axes)), parts)
         branches, membership, outliers = map(np.concatenate, zip(*found, strict=True))
         return branches, membership, outliers
 
@@ -147,6 +147,22 @@ class TreeModel(Model):
         membership = np.where(outliers, 0, membership * self.reliability[branches])
         return branches, membership, outliers
 
-    def _projected(self, points: Floats) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.fmin(np.fmax(points @ self.axes, -1e100), 1e100)
+    def with_axes(self, more: Floats) -> "TreeModel":
+        """With further axes for planes to use. The shapes are all but flat along them."""
+        added, own = (0, more.shape[1]), np.arange(more.shape[1]) + self.axes.shape[1]
+        whiteners = np.pad(self.whiteners, ((0, 0), added, added))
+        whiteners[:, own, own] = 1e-30
+        means, planes = (np.pad(rows, ((0, 0), added)) for rows in (self.means, self.planes))
+        axes = np.hstack((self.axes, more))
+        return replace(self, axes=axes, means=means, whiteners=whiteners, planes=planes)
+
+    def with_planes(self, more: Floats) -> "TreeModel":
+        """With further planes, and a cluster for each branch."""
+        planes, count = np.concatenate((self.planes, more)), len(self.labels) + len(more)
+        return replace(self, planes=planes, labels=np.arange(count), reliability=np.ones(count))
+
+
+def projected(points: Floats, axes: Floats) -> Floats:
+    """Coordinates that can be squared, however far a row lies."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.fmin(np.fmax(points @ axes, -1e100), 1e100)

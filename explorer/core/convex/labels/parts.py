@@ -100,7 +100,8 @@ def _merged(sample: Sample, labels: Ints) -> Ints:
         return labels
     (rows, columns), (pairs, links) = sample.points.shape, sample.contacts(labels)
     sizes, means, scatters = moments(sample.points, labels)
-    rule = min(tuning.FEWEST_ROWS, rows / 10), tuning.MERGE_PENALTY * columns, tuning.OWN_SCATTER
+    fewest = float(min(tuning.FEWEST_ROWS, rows / 10))  # an int would compile the kernel again
+    rule = fewest, tuning.MERGE_PENALTY * columns, tuning.OWN_SCATTER
     owners, costs = np.arange(len(sizes)), np.full(len(pairs), -1.0)
     slots, scratch = np.empty_like(owners), np.empty((columns, columns))
     parts = sizes, means, scatters, scratch

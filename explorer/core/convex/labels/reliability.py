@@ -19,14 +19,14 @@ def calibrated(counts: Counts, groups: Ints, cut: Cut) -> tuple[Cut, float]:
     `groups` are the kernel's, for each row of the sample.
     """
     sample, model, k = counts.tree.sample, cut.model, len(cut.model.labels)
-    points = sample.exact(sample.rows)
-    labels, membership, _ = model.place(points)
+    points = sample.table[sample.rows]
+    labels, membership, _ = model.classify(points)
     kept = np.zeros(len(labels))
     for seed in range(RESAMPLES):
         few, chosen = sample.resampled(seed)
         parts = fit_parts(few, groups[chosen] * bool(len(cut.edges)))
         tree = ClusterTree(few, parts, model.centre)
-        again = Counts(tree).like(cut).model.place(points)[0]
+        again = Counts(tree).like(cut).model.classify(points)[0]
         kept += overlaps(labels, again, k, k).matching()[labels] == again
     kept /= RESAMPLES
     claimed = np.bincount(labels, membership, k) + 1e-9

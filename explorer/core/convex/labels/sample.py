@@ -9,7 +9,10 @@ from typing import Self
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
+from explorer.core.checks import LARGEST
+from explorer.core.convex.labels.model import projected
 from explorer.core.convex.labels.neighbours import nearest_neighbours
+from explorer.core.convex.representatives import distinct_rows
 from explorer.core.convex.selection import tuning
 from explorer.core.projections import principal_axes
 from explorer.monitor import checkpoint
@@ -32,7 +35,7 @@ class Sample:
     """Its coordinates are `points @ axes`: principal axes, in units of the rows' spread."""
 
     def __init__(self, points: Floats, source: Columns | None = None) -> None:
-        self._all = points
+        self.table = points
         self.columns = source.values if source else points
         self.order = _in_order(points)
         self.axes = _frame(points[evenly(self.order, tuning.NARROW_ROWS)])
@@ -70,7 +73,7 @@ class Sample:
         return neighbours, distances + TOUCHING
 
     def exact(self, rows: Ints) -> Floats:
-        return self._all[rows] @ self.axes
+        return projected(self.table[rows], self.axes)
 
     def blurred(self, rows: Ints) -> Floats:
         """Coordinates with noise that fills the gaps between ratings, counts and categories."""
@@ -88,6 +91,11 @@ class Sample:
             return self.rows
         rows = self._drawn(tuning.LARGER_ROWS)
         return np.concatenate((self.rows, rows[~np.isin(rows, self.drawn)]))
+
+    @cached_property
+    def distinct(self) -> Ints:
+        """One of each set of equal rows in the whole table."""
+        return distinct_rows(self.columns)[0]
 
     @cached_property
     def blur(self) -> Floats:
@@ -158,8 +166,8 @@ class Sample:
     @cached_property
     def _far(self) -> Ints:
         checkpoint()
-        centre = np.median(self._all[evenly(self.order, 1000)], axis=0)
-        squares = np.einsum("ij,ij->i", self._all, self._all) - 2 * self._all @ centre
+        centre = np.median(self.table[evenly(self.order, 1000)], axis=0)
+        squares = np.einsum("ij,ij->i", self.table, self.table) - 2 * self.table @ centre
         squares = squares[self.order] + centre @ centre
         far = squares > 2 * np.quantile(evenly(squares, 10_000), 0.995)
         return evenly(self.order[far], FAR_ROWS)
@@ -213,10 +221,10 @@ def _steps(values: Floats) -> Floats:
 def _frame(points: Floats) -> Floats:
     """Columns × axes. Far rows are drawn in first, since one of them can hold all the variance."""
     points = points - np.median(points, axis=0)
-    if not (size := np.abs(points).max()):
+    if (size := np.abs(points).max()) < 1 / LARGEST:
         return np.eye(points.shape[1], 1)
     radii = np.linalg.norm(points / size, axis=1) * size
-    unit = np.quantile(radii[radii > 0], 0.75, method="lower")
+    unit = max(np.quantile(radii[radii > 0], 0.75, method="lower"), 1 / LARGEST)
     points /= np.maximum(radii / 10, unit)[:, None]
     found = principal_axes(points, tuning.AXES)
     return _skewed_right(points, found.components[found.explained > FAINT_AXIS].T) / unit

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterable
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from explorer.core.groups import members_of
 from explorer.monitor import checkpoint
 
 LLOYD_STEPS = 30
-LEAST_GAP = 1e-12  # rows that are nearer differ by rounding alone
+LEAST_GAP = 1e-12  # of their size, or of 1: rows that are nearer differ by rounding alone
 
 
 class Divider:
@@ -23,7 +24,7 @@ class Divider:
 
     def __init__(self, points: Floats) -> None:
         self.points = points
-        self._halved: dict[tuple[int, int, int], _Halving] = {}
+        self._halved: dict[bytes, _Halving] = {}
 
     def planes(self, labels: Ints, k: int, speck: float) -> Floats:
         """Cuts that bring the labels to k, if the rows allow, as `TreeModel` holds them.
@@ -50,7 +51,7 @@ class Divider:
         return np.array(planes).reshape(-1, 2 + self.points.shape[1])
 
     def _halving(self, rows: Ints) -> "_Halving | None":
-        key = len(rows), int(rows.sum()), int(rows @ rows)
+        key = blake2b(rows.tobytes()).digest()
         if key not in self._halved:
             self._halved[key] = _Halving(self.points[rows])
         return self._halved[key] if self._halved[key].urgency > 0 else None
@@ -71,13 +72,14 @@ class _Halving:
         if len(points) < 2:
             return
         mean = np.full(len(points), 1 / len(points)) @ points
+        gap = LEAST_GAP * max(1.0, points.max(), -points.min())
         points = points - mean
         spreads, axes = np.linalg.eigh(points.T @ points)
         along = points @ axes[:, -1]
-        if np.ptp(along) > LEAST_GAP * 4:
+        if np.ptp(along) > 4 * gap:
             # Between a cluster's variance and its sum of squares: the order that repeats best.
             self.urgency = spreads[-1] / math.sqrt(len(points))
-            self._median = _at_median(along, axes[:, -1], mean)
+            self._median = _at_median(along, axes[:, -1], mean, gap)
             self._two_means = _two_means(points, along > along.mean(), mean) or self._median
 
     def cut(self, speck: float) -> _Plane:
@@ -92,16 +94,17 @@ def _two_means(points: Floats, leaves: Bools, mean: Floats) -> _Plane | None:
             return None
         sums = leaves @ points
         far, near = sums / moved, -sums / (len(points) - moved)
-        along = points @ (far - near)
-        before, leaves = leaves, along > (far - near) @ (far + near) / 2
+        normal = (far - near) / np.linalg.norm(far - near)
+        along = points @ normal
+        before, leaves = leaves, along > normal @ (far + near) / 2
         if np.count_nonzero(before != leaves) <= len(points) // 1000:
             break
-    return _plane(along, leaves, far - near, mean) if leaves.any() and not leaves.all() else None
+    return _plane(along, leaves, normal, mean) if leaves.any() and not leaves.all() else None
 
 
-def _at_median(along: Floats, axis: Floats, mean: Floats) -> _Plane:
+def _at_median(along: Floats, axis: Floats, mean: Floats, gap: float) -> _Plane:
     middle = np.median(along)
-    sides = along > middle + LEAST_GAP, along > middle - LEAST_GAP
+    sides = along > middle + gap, along > middle - gap
     return _plane(along, min(sides, key=lambda side: abs(side.mean() - 0.5)), axis, mean)
 
 

@@ -1,18 +1,19 @@
 """One tree for a width: parts join across valleys above, and planes divide them below."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from explorer.arrays import Bools, Floats, Ints
-from explorer.core.convex.labels.model import TreeModel
+from explorer.core.convex.labels.model import TreeModel, projected
 from explorer.core.convex.labels.parts import Parts, improved
 from explorer.core.convex.labels.sample import Sample, evenly
 from explorer.core.convex.labels.segments import Divider, shared_shapes
 from explorer.core.convex.labels.student_mixture import Shapes
 from explorer.core.convex.labels.valleys import spanning_borders
 from explorer.core.convex.selection import tuning
+from explorer.core.projections import principal_axes
 
 NO_EDGES: Ints = np.empty(0, np.int64)
 
@@ -27,7 +28,9 @@ class Cut:
 class ClusterTree:
     """Edges are places in `borders`. A list of them is in the order in which they are cut."""
 
-    def __init__(self, sample: Sample, parts: Parts, centre: Floats, quick: bool = False) -> None:
+    def __init__(
+        self, sample: Sample, parts: Parts, centre: Floats, *, quick: bool = False
+    ) -> None:
         self.sample, self.parts, self._centre = sample, parts, centre
         self.borders = spanning_borders(sample, parts)
         self._beyond = _far_sides(parts.count, self.borders.pairs)
@@ -60,19 +63,17 @@ class ClusterTree:
         speck = tuning.SPECK * self._sizes.sum() / (len(edges) + len(waiting) + 1)
         specks = np.where(depths < tuning.DEEP, speck, min(speck, tuning.FEWEST_ROWS - 1))
         while len(waiting):
-            inside = branches == branches[self.borders.pairs[waiting, :1]]
-            sides = inside & self._beyond[waiting]
-            far, whole = sides @ self._sizes, inside @ self._sizes
-            fair = np.minimum(far, whole - far) > specks[waiting]
+            sides, far, near = self._sides(branches, waiting)
+            fair = np.minimum(far, near) > specks[waiting]
             if not fair.any():
                 break
-            best = (fair * far * (whole - far) / (whole + 1) / (1.05 - depths[waiting])).argmax()
+            best = (fair * far * near / (far + near + 1) / (1.05 - depths[waiting])).argmax()
             found.append(waiting[best])
             branches[sides[best]], fair[best] = len(found), False
             waiting = waiting[fair]
         return np.array(found, np.int64)
 
-    def cut(self, edges: Ints, k: int, settle: bool = True, whole: bool = False) -> Cut:
+    def cut(self, edges: Ints, k: int, *, settle: bool = True, whole: bool = False) -> Cut:
         """k branches: along the edges that cut off no speck, and then by planes.
 
         With `settle`, borders that are no valleys may move to those of a mixture. With
@@ -90,12 +91,26 @@ class ClusterTree:
             divider = self._every_row
             labels = model.place(divider.points)[0]
             planes = divider.planes(labels, k, tuning.SPECK * len(labels) / k)
-        count = len(edges) + 1 + len(planes)
-        model = replace(model, planes=planes, labels=np.arange(count), reliability=np.ones(count))
+        model = model.with_planes(planes)
         shaped = self.sample.narrow and self.parts.count > len(edges) + 1 > 1
-        if settle and not shaped and speck >= 1 and count == k <= 4 * tuning.HANDFUL:
+        if short := len(model.labels) < k:
+            model = self._off_the_axes(model, k)
+        parents = np.concatenate((parents, model.planes[:, 0].astype(np.int64)))
+        if settle and not (shaped or short) and speck >= 1 and k <= 4 * tuning.HANDFUL:
             model = self._settled(model, speck)
-        return Cut(model, np.concatenate((parents, planes[:, 0].astype(np.int64))), edges)
+        return Cut(model, parents, edges)
+
+    def _off_the_axes(self, model: TreeModel, k: int) -> TreeModel:
+        """Divide rows that differ only in directions too faint or too rare for the sample's axes."""
+        if len(self.sample.distinct) <= len(model.labels):
+            return model
+        rows = self.sample.table[self.sample.distinct]
+        _, firsts, own = np.unique(model.classify(rows)[0], return_index=True, return_inverse=True)
+        extents = np.abs(rows).max(axis=0).clip(1e-300)
+        unseen = principal_axes((rows - rows[firsts[own]]) / extents, tuning.AXES)
+        model = model.with_axes((unseen.components[unseen.explained > 0] / extents).T)
+        points = projected(rows, model.axes)
+        return model.with_planes(Divider(points).planes(model.place(points)[0], k, 0))
 
     def _settled(self, model: TreeModel, speck: float) -> TreeModel:
         points, k = self._divider.points, len(model.labels)
@@ -112,12 +127,18 @@ class ClusterTree:
         for edge in edges.tolist():
             if len(kept) + 1 == k:
                 break
-            inside = branches == branches[self.borders.pairs[edge, 0]]
-            side = inside & self._beyond[edge]
-            if min(self._sizes[side].sum(), self._sizes[inside & ~side].sum()) > speck:
+            side, far, near = self._sides(branches, edge)
+            if min(far, near) > speck:
                 kept.append(edge)
                 branches[side] = len(kept)
         return np.array(kept, np.int64)
+
+    def _sides(self, branches: Ints, edges: Ints) -> tuple[Bools, Floats, Floats]:
+        """For each edge: the parts that it would cut off its branch, their rows, and those left."""
+        inside = branches == branches[self.borders.pairs[edges, :1]]
+        sides = inside & self._beyond[edges]
+        far = sides @ self._sizes
+        return sides, far, inside @ self._sizes - far
 
     def _model(self, shapes: Shapes, branches: Ints, reach: float) -> TreeModel:
         count, axes = branches.max() + 1, self.sample.axes

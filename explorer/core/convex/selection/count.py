@@ -28,14 +28,14 @@ class Suggestion:
 class Counts:
     """The counts that a tree offers."""
 
-    def __init__(self, tree: ClusterTree, quick: bool = False) -> None:
+    def __init__(self, tree: ClusterTree, *, quick: bool = False) -> None:
         """A `quick` one has no time to compare counts of segments."""
         self.tree, self._quick = tree, quick
 
-    def cut(self, k: int, settle: bool = True) -> Cut:
+    def cut(self, k: int, *, settle: bool = True) -> Cut:
         edges = self._edges_for(k)
-        whole = len(edges) + 1 == k == self.suggestion.count if k > 1 else True
-        return self.tree.cut(edges, k, settle, whole)
+        whole = k == 1 or len(edges) + 1 == k == self.suggestion.count
+        return self.tree.cut(edges, k, settle=settle, whole=whole)
 
     def like(self, cut: Cut) -> Cut:
         """A cut of this tree that follows as many borders as one of another tree."""
@@ -201,8 +201,8 @@ class Counts:
 
     def _labels(self, edges: Ints, k: int) -> Ints:
         sample = self.tree.sample
-        points = sample.exact(evenly(sample.rows, JUDGED_ROWS))
-        return self.tree.cut(edges, k, False, len(edges) + 1 == k).model.place(points)[0]
+        cut = self.tree.cut(edges, k, settle=False, whole=len(edges) + 1 == k)
+        return cut.model.classify(sample.table[evenly(sample.rows, JUDGED_ROWS)])[0]
 
     @cached_property
     def _distances(self) -> Floats:

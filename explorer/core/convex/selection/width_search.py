@@ -27,6 +27,7 @@ ROUGH_GAP = 1e-3
 TIED = 0.005  # in evidence for each row; of widths that tie, the widest is quickest to certify
 CLOSER_LOOKS = 3
 SURVEYED_WIDTHS = 40
+NARROWEST, WIDEST = 1e-149, 1e149  # that the solver takes
 FINEST_RATIO = 1.03  # between surveyed widths
 
 
@@ -41,19 +42,25 @@ class Width:
     places: Ints  # of the sample's rows in that problem
     centre: np.ndarray
     quick: bool = False
+    tree_of: "Width | None" = None  # another width, whose groups and tree this one shows
 
     @cached_property
     def groups(self) -> Ints:
+        if self.tree_of:
+            return self.tree_of.groups
         modes, points = self.grouping.modes, self.problem.points[self.places]
         return self.grouping.mixture.vote(points, modes, modes.max() + 1)[0]
 
     @cached_property
     def parts(self) -> Parts:
-        return fit_parts(self.sample, self.groups)
+        return self.tree_of.parts if self.tree_of else fit_parts(self.sample, self.groups)
 
     @cached_property
     def counts(self) -> Counts:
-        return Counts(ClusterTree(self.sample, self.parts, self.centre, self.quick), self.quick)
+        if self.tree_of:
+            return self.tree_of.counts
+        tree = ClusterTree(self.sample, self.parts, self.centre, quick=self.quick)
+        return Counts(tree, quick=self.quick)
 
     @property
     def is_dust(self) -> bool:
@@ -161,7 +168,8 @@ class WidthSearch:
             ladder.append(width := self._at(s))
             _ = width.parts
             yield
-            if width.grouping.clusters == 1 and width.grouping.modes.max() < tuning.HANDFUL:
+            whole = width.grouping.clusters == 1 and width.grouping.modes.max() < tuning.HANDFUL
+            if whole or s >= WIDEST:
                 return ladder
             # The groups are as many as would fit the space, so they thin out faster in a wide one.
             s *= 2 if self._sample.narrow else math.sqrt(2)
@@ -177,20 +185,18 @@ class WidthSearch:
             return width.grain if self._refine else width.grouping.clusters
 
         wanted, seen = best.counts.suggestion.count, list(ladder)
-        while count(seen[-1]) > wanted:
+        while count(seen[-1]) > wanted and seen[-1].step.s < WIDEST:
             seen.append(self._at(seen[-1].step.s * math.sqrt(2)))
             yield
         for _ in range(CLOSER_LOOKS):
             more = max((width.step.s for width in seen if count(width) > wanted), default=None)
-            if more is None or any(count(width) == wanted for width in seen):
+            if more is None or more == WIDEST or any(count(width) == wanted for width in seen):
                 break
             fewer = min(width.step.s for width in seen if width.step.s > more)
             seen.append(self._at(math.sqrt(more) * math.sqrt(fewer)))
             yield
         near = min(seen, key=lambda width: (abs(math.log(count(width) / wanted)), width.step.s))
-        shown = replace(near)
-        vars(shown).update(groups=best.groups, parts=best.parts, counts=best.counts)
-        return shown
+        return replace(near, tree_of=best)
 
     def _count(self, s: float) -> int:
         width = self._at(s)
@@ -200,7 +206,7 @@ class WidthSearch:
         return self.counted[width.step.s]
 
     def _at(self, s: float) -> Width:
-        s = float(f"{min(max(s, 1e-149), 1e149):.3g}")  # as it will be shown
+        s = float(f"{min(max(s, NARROWEST), WIDEST):.3g}")  # as it will be shown
         if s not in self._solved:
             limit = None if self._sample.narrow else tuning.WIDE_STEPS
             step = finish(self.problem.solve(s, tol=ROUGH_GAP, max_iter=limit))

@@ -1,0 +1,69 @@
+"""Awkward tables: the count stays exact, and nothing warns or runs for ever."""
+
+import numpy as np
+import pytest
+
+from explorer import ConvexClustering
+from explorer.core.convex.labels import parts
+from explorer.core.convex.labels.segments import Divider
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def noise(*shape):
+    return np.random.default_rng(0).normal(size=shape)
+
+
+HALVES = (np.arange(200) % 2)[:, None]
+PAIR = noise(200, 2) + 8 * HALVES
+
+
+def three_rare_rows():
+    points = np.zeros((50_000, 4))
+    points[::2, 0], points[:3, 1:] = 1, np.eye(3)
+    return points
+
+
+EXACT = {
+    "a faint column": (np.c_[HALVES, 1e-12 * noise(200)], 30),
+    "rare rows in columns of their own": (three_rare_rows(), 5),
+    "groups very far apart": (noise(200, 8) + 1e9 * HALVES, 200),
+    "a very far row": (np.r_[PAIR, [[1e140, 0]]], 201),
+    "a very far row below": (np.r_[PAIR, [[-1e100, 0]]], 30),
+    "the largest values": (4e149 * np.sign(noise(100, 8)), 3),
+    "values whose squares are 0": (1e-200 * PAIR, 3),
+}
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_the_count_is_exact(name):
+    points, k = EXACT[name]
+    model = ConvexClustering(n_clusters=k).fit(points)
+    assert len(np.unique(model.labels_)) == model.n_clusters_ == k
+    assert (model.predict(points) == model.labels_).all()
+
+
+def test_equal_rows_of_a_reduced_table_stay_together():
+    points = np.tile(noise(7, 30), (33, 1))
+    labels = ConvexClustering(n_clusters=20).fit_predict(points)
+    assert labels.tolist() == np.tile(labels[:7], 33).tolist()
+    assert labels.max() == 6
+
+
+def test_the_search_ends_where_no_width_spans_the_rows():
+    points = np.repeat([[-9e149] * 3, [0] * 3, [9e149] * 3], 20, axis=0)
+    for refine in (True, False):
+        assert ConvexClustering(refine=refine).fit(points).n_clusters_ == 3
+
+
+def test_sets_of_rows_with_the_same_sums_get_their_own_planes():
+    # Rows 0, 4 and 5 have the sum, and the sum of squares, of rows 1, 2 and 6.
+    points = np.array([[0.0], [10], [11], [30], [1], [5], [15]])
+    planes = Divider(points).planes(np.array([0, 1, 1, 2, 0, 0, 1]), 5, 0)
+    assert sorted(planes[:, 1] / planes[:, 2]) == pytest.approx([3, 13])
+
+
+def test_small_and_large_tables_share_a_kernel():
+    for rows in (40, 200):
+        ConvexClustering().fit(PAIR[:rows])
+    assert len(parts._merge.signatures) == 1
