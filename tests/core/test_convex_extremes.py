@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
+from sklearn.metrics import adjusted_rand_score
 
 from explorer import ConvexClustering
+from explorer.core.convex.clusterer import ConvexClusterer
 from explorer.core.convex.labels import parts
 from explorer.core.convex.labels.segments import Divider
 
@@ -67,3 +70,40 @@ def test_small_and_large_tables_share_a_kernel():
     for rows in (40, 200):
         ConvexClustering().fit(PAIR[:rows])
     assert len(parts._merge.signatures) == 1
+
+
+def categories(levels, seed=0):
+    rng = np.random.default_rng(seed)
+    columns = [np.eye(count)[rng.integers(count, size=1000)] for count in levels]
+    return np.hstack([block[:, 1:] if block.shape[1] == 2 else block for block in columns])
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("levels", [(2, 2), (2, 2, 2), (3, 2), (3, 3), (3, 4, 3, 2), (5, 5, 5)])
+def test_unrelated_categories_are_noise(levels, seed):
+    model = ConvexClustering().fit(categories(levels, seed))
+    assert (model.n_clusters_, model.structure_) == (1, "none")
+
+
+def test_one_category_or_two_that_agree_are_kinds():
+    one = categories([4])
+    for points in (one, np.c_[one, one]):
+        model = ConvexClustering().fit(points)
+        assert (model.n_clusters_, model.structure_) == (4, "natural")
+
+
+@pytest.mark.parametrize(("cells", "value"), [(1, 1e12), (1, 1e100), (10, 1e4)])
+def test_far_cells_do_not_take_the_components(cells, value):
+    truth = np.arange(600) % 4
+    points = noise(600, 30) + 1.5 * noise(604, 30)[600 + truth]
+    points[range(cells), range(cells)] = value
+    labels = ConvexClustering().fit_predict(points)
+    assert adjusted_rand_score(truth[cells:], labels[cells:]) > 0.99
+
+
+def test_widths_are_sought_in_no_more_columns_than_rows():
+    points = noise(40, 500)
+    clusterer = ConvexClusterer(points)
+    sought = clusterer.search.problem.points
+    assert sought.shape == (40, 40)
+    np.testing.assert_allclose(pdist(sought), pdist(points[clusterer.sample.drawn]))

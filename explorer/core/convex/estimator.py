@@ -14,8 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from explorer.arrays import Floats, Ints, Matrix
 from explorer.core.convex.clusterer import ConvexClusterer
 from explorer.core.convex.labels.sample import Columns
-from explorer.core.convex.selection.reduction import suggested_components
-from explorer.core.projections import principal_axes
+from explorer.core.convex.selection.reduction import steady_axes, suggested_components
 from explorer.monitor import finish
 from explorer.notes.clustering import Clustering
 
@@ -31,7 +30,7 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         Exactly this many clusters, with any `s`; fewer, with a logged warning, only if X has fewer
         distinct rows.
     between : (int, int) or None, default None
-        The least and the most clusters that may be chosen.
+        The least and the most clusters that may be chosen, if `n_clusters` is None.
     solver : "newton" or "em", default "newton"
         The certified active-set solver, or classic EM.
     tol : float, default 1e-6
@@ -154,7 +153,7 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
             count = int(self.reduce)
         else:
             count = suggested_components(X) if self.s == "auto" else 0
-        self._axes = axes = principal_axes(X, count) if 0 < count < X.shape[1] else None
+        self._axes = axes = steady_axes(X, count) if 0 < count < X.shape[1] else None
         self.n_components_ = len(axes.components) if axes else 0
         self.components_ = axes.components if axes else None
         self.mean_ = axes.centre if axes else None

@@ -14,6 +14,7 @@ from explorer.core.convex.labels.model import projected
 from explorer.core.convex.labels.neighbours import nearest_neighbours
 from explorer.core.convex.representatives import distinct_rows
 from explorer.core.convex.selection import tuning
+from explorer.core.convex.selection.relations import is_lattice
 from explorer.core.projections import principal_axes
 from explorer.monitor import checkpoint
 
@@ -102,8 +103,9 @@ class Sample:
         """The covariance of that noise."""
         rows = evenly(self.order, max(200, min(1000, 200_000 // self.columns.shape[1])))
         values = np.sort(self.columns[rows], axis=0)
-        # A few distinct rows are a list of kinds, not a lattice.
-        if len(rows) <= tuning.HANDFUL or len(np.unique(self.exact(rows)[:, 0])) <= tuning.HANDFUL:
+        # A few distinct rows are a list of kinds, unless chance alone combines them.
+        few = len(np.unique(self.exact(rows)[:, 0])) <= tuning.HANDFUL
+        if len(rows) <= tuning.HANDFUL or (few and not is_lattice(self.columns[rows])):
             return np.zeros((self.axes.shape[1],) * 2)
         # A rare yes is a step of many deviations, and its blur would drown the other columns.
         deviations = np.minimum(tuning.BLUR * _steps(values), values.std(axis=0))

@@ -119,6 +119,9 @@ class WidthSearch:
         sample, points = self._sample, self._whole.points[self._sample.drawn]
         if points.shape[1] == sample.axes.shape[1] > 1:
             points = points @ (sample.axes * sample.unit)
+        elif points.shape[1] > len(points) == len(self._whole.points):
+            # The same distances in fewer columns. No criterion of a whole table's search is shown.
+            points = np.linalg.qr(points.T, mode="r").T
         return ConvexProblem(points)
 
     def in_table(self, step: ConvexStep) -> ConvexStep:
