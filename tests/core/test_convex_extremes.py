@@ -107,3 +107,14 @@ def test_widths_are_sought_in_no_more_columns_than_rows():
     sought = clusterer.search.problem.points
     assert sought.shape == (40, 40)
     np.testing.assert_allclose(pdist(sought), pdist(points[clusterer.sample.drawn]))
+
+
+def test_bounds_that_cannot_be_met_are_reported(caplog):
+    assert ConvexClustering(between=np.array([5, 8])).fit(PAIR[:3]).n_clusters_ == 3
+    assert "only 3 rows are distinct" in caplog.text
+
+
+@pytest.mark.parametrize("bounds", [3, (3,), (2, 3, 4), "38"])
+def test_bounds_are_a_pair(bounds):
+    with pytest.raises(ValueError, match="least, most"):
+        ConvexClustering(between=bounds).fit(PAIR)

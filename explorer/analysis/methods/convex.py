@@ -109,8 +109,8 @@ class ConvexSolver(Solver[Convex]):
 
     def _notes(self, fit: Fit, step: ConvexStep, spec: Convex) -> Iterator[Note]:
         sample, count = self._clusterer.sample, len(fit.centrals)
-        if spec.k and count < spec.k:
-            yield Clustering.FEW_DISTINCT(asked=spec.k, count=count)
+        if count < (least := spec.k or (spec.between or (1,))[0]):
+            yield Clustering.FEW_DISTINCT(asked=least, count=count)
         if fit.structure is Structure.NONE and not (spec.s or spec.k) and count == 1:
             yield Clustering.NO_STRUCTURE()
         if step.preview:

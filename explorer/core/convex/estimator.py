@@ -107,9 +107,10 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         if step.gap > self.tol > 0:
             stopped = Clustering.STOPPED_SHORT(count=step.iteration, gap=step.gap)
             warnings.warn(str(stopped), ConvergenceWarning, stacklevel=2)
-        found = clusterer.partition(step, self.n_clusters, self.between, chosen=chosen)
-        if self.n_clusters and len(found.centrals) < self.n_clusters:
-            short = Clustering.FEW_DISTINCT(asked=int(self.n_clusters), count=len(found.centrals))
+        bounds = None if self.between is None else (int(self.between[0]), int(self.between[1]))
+        found = clusterer.partition(step, self.n_clusters, bounds, chosen=chosen)
+        if len(found.centrals) < (least := self.n_clusters or (bounds or (1,))[0]):
+            short = Clustering.FEW_DISTINCT(asked=int(least), count=len(found.centrals))
             logging.getLogger(__name__).warning(str(short))
 
         self._model = found.model
@@ -140,6 +141,8 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
             if (count := getattr(self, name)) != unset:
                 check_scalar(count, name, Integral, min_val=least)
         if self.between is not None:
+            if np.shape(self.between) != (2,):
+                raise ValueError(f"between must be (least, most), not {self.between!r}.")
             least, most = self.between
             check_scalar(least, "between[0]", Integral, min_val=1)
             check_scalar(most, "between[1]", Integral, min_val=least)

@@ -101,7 +101,7 @@ class ClusterTree:
         return Cut(model, parents, edges)
 
     def _off_the_axes(self, model: TreeModel, k: int) -> TreeModel:
-        """Divide rows that differ only in directions too faint or too rare for the sample's axes."""
+        """Divide rows that differ only in directions too faint or rare for the sample's axes."""
         if len(self.sample.distinct) <= len(model.labels):
             return model
         rows = self.sample.table[self.sample.distinct]

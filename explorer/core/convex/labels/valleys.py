@@ -32,7 +32,8 @@ class Borders:
 
 def spanning_borders(sample: Sample, parts: Parts) -> Borders:
     if parts.count == 1:
-        return Borders(np.empty((0, 2), np.int64), *np.empty((3, 0)), np.empty(0, np.bool_))
+        none = np.empty(0)
+        return Borders(np.empty((0, 2), np.int64), none, none, none, np.empty(0, np.bool_))
     sizes, means, scatters = moments(sample.points, parts.labels)
     pairs, links = sample.contacts(parts.labels)
     # Parts that hardly touch get less of the benefit of the doubt.

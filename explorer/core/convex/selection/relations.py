@@ -35,7 +35,7 @@ def are_related(values: Floats) -> bool:
 
 
 def is_lattice(values: Floats) -> bool:
-    """Whether a few kinds of row are only the combinations of unrelated columns, as of two coins."""
+    """Whether a few kinds of row are only combinations of unrelated columns, as of two coins."""
     varied = values[:, np.ptp(values, axis=0) > 0]
     if varied.shape[1] > tuning.HANDFUL:
         return False

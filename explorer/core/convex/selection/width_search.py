@@ -121,7 +121,7 @@ class WidthSearch:
             points = points @ (sample.axes * sample.unit)
         elif points.shape[1] > len(points) == len(self._whole.points):
             # The same distances in fewer columns. No criterion of a whole table's search is shown.
-            points = np.linalg.qr(points.T, mode="r").T
+            points = np.transpose(np.linalg.qr(points.T, mode="r"))
         return ConvexProblem(points)
 
     def in_table(self, step: ConvexStep) -> ConvexStep:
