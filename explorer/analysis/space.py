@@ -2,6 +2,7 @@
 
 from explorer.analysis.result import Space
 from explorer.arrays import Matrix
+from explorer.core.convex.selection.reduction import steady_axes
 from explorer.core.matrices import unit_rows
 from explorer.core.projections import Axes, principal_axes
 from explorer.data.features.encoded import Features
@@ -30,7 +31,7 @@ def build_space(
     points = normalise(features.matrix)
     if not components:
         return Space(points, metric, embed=normalise)
-    axes = axes or principal_axes(points, components)
+    axes = axes or (principal_axes if features.sparse else steady_axes)(points, components)
 
     def embed(matrix: Matrix) -> Matrix:
         return normalise(axes.apply(normalise(matrix)))

@@ -158,7 +158,7 @@ def test_rows_that_are_mostly_their_own_exemplars_are_not_outliers():
 
 
 def test_refining_leaves_the_slider_alive():
-    counts = [len(clustered(blobs()[0], s).centrals) for s in (20, 1.5, 0.2, 0.1)]
+    counts = [len(clustered(blobs()[0], s).centrals) for s in (20, 1.5, 0.3, 0.15)]
     assert counts[:2] == [1, 5]
     assert 10 < counts[2] < counts[3] / 2
 

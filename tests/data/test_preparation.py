@@ -274,3 +274,8 @@ def test_prose_that_most_rows_lack_does_not_displace_the_numbers():
     ]
     table = table_of({"loss": np.arange(80) * 1.5, "remark": remarks})
     assert [column.role for column in table.columns] == [Role.FEATURE, Role.IGNORED]
+
+
+def test_categories_spelled_like_the_header_are_no_repeated_header():
+    table = table_of({"a": list("aabbc") * 20, "b": list("babcc") * 20})
+    assert table.row_count == 100

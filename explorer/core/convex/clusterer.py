@@ -83,7 +83,8 @@ class ConvexClusterer:
         cut = counts.cut(min(k, len(problem.points)), settle=self._refine)
         k, stability = len(cut.model.labels), None
         # Across valleys that can be seen, the shapes' own probabilities are right.
-        plain = self.sample.narrow and len(cut.edges) + 1 == k
+        deep = (counts.tree.borders.depths[cut.edges] == 1).all() and not chosen
+        plain = len(cut.edges) + 1 == k and (self.sample.narrow or deep)
         if not (quick or plain) and 1 < k <= 4 * tuning.HANDFUL:
             cut, stability = calibrated(counts, width.groups, cut)
         found = by_tree(problem, self.sample, cut, quick)

@@ -39,7 +39,13 @@ def repeated_headers(cells: pl.DataFrame, header_rows: Sequence[Sequence[str | N
                 break
             same = cells.to_series(column).gather(rows).str.strip_chars('\ufeff \t"')
             rows = rows.filter(same == text.strip('"'))
-        found.append(rows.to_numpy().astype(np.int64))
+        # Names that each stand in other rows of their column too are categories, met by chance.
+        if len(rows) and any(
+            (cells.to_series(column) == text).sum() <= len(rows)
+            for column, text in enumerate(wanted)
+            if text
+        ):
+            found.append(rows.to_numpy().astype(np.int64))
     return np.unique(np.concatenate(found))
 
 

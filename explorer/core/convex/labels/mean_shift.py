@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.arrays import Bools, Floats, Ints
+from explorer.arrays import Bools, Floats, Ints, checked
 from explorer.compiling import fastmath_kernel, fastmath_subroutine
-from explorer.core.checks import checked
 from explorer.core.convex.kernel_sums.exponentials import exp_minus
 from explorer.core.convex.kernel_sums.kdtree import KDTree, Nodes, separation, sizes
 from explorer.core.convex.labels.coincident import join

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explorer.arrays import Bools, Floats, Ints
-from explorer.core.checks import LARGEST, checked
+from explorer.arrays import Bools, Floats, Ints, checked
+from explorer.core.checks import LARGEST
 from explorer.core.convex.labels.mean_shift import Mixture
 from explorer.core.convex.labels.student_mixture import Shapes
 from explorer.core.convex.problem import centred

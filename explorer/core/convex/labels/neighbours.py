@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from explorer.arrays import Floats, Ints
+from explorer.arrays import Floats, Ints, checked
 from explorer.compiling import fastmath_kernel
-from explorer.core.checks import checked
 from explorer.parallel import blocks, parallel_map
 
 

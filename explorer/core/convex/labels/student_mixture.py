@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
-from explorer.arrays import Floats, Ints
+from explorer.arrays import Floats, Ints, checked
 from explorer.compiling import fastmath_kernel
-from explorer.core.checks import checked
 from explorer.core.simd import any_within, load, store, total, zeros
 from explorer.parallel import blocks, parallel_map
 

@@ -101,6 +101,8 @@ class Width:
         thinnest = self.sample.unit / np.linalg.norm(shapes.whiteners, 2, axis=(1, 2)).max()
         excess = max(1.0, min(thinnest / tuning.THIN / self.step.s, 1e6)) ** 2
         count = self.counts.suggestion.count
+        if self.grain > max(groups, 2 * count) and self.counts.related:
+            count = self.grain // 2  # a few broad groups, each with segments inside it
         return max(count, min(groups, int(count * excess)))
 
 
