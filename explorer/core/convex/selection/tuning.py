@@ -42,7 +42,7 @@ SCRAPS = 0.33  # many clusters are a few and their scraps if the median has this
 RAGGED = 0.6  # with fewer clusters than this for each part, they are stretches of a shape
 BROAD = 2.5  # broad groups lie this many times as far apart as the fine ones inside them
 PARTS_NEARLY = 0.8  # the parts are the segments if their silhouette is this near the best
-THIN = 1.75  # a given s that is this many times narrower than every part begins to cut them up
+THIN = 1.6  # a given s that is this many times narrower than every part begins to cut them up
 
 # Wide tables
 WIDE = 12  # columns; more are reduced
