@@ -54,13 +54,16 @@ def test_a_drop_and_a_paste_open_tables(app, blobs):
 def test_a_drag_ends_on_the_last_width_and_undoes_as_one(opened):
     slider, first = opened.space.dial.slider, opened.result
     slider.setSliderDown(True)
+    held = opened.space.dial.track  # the survey may redraw the track once the hand lets go
     for position in range(slider.value(), 200, -25):
         slider.setSliderPosition(position)
         opened.qtbot.wait(2)
     slider.setSliderDown(False)
     opened.settle()
     assert opened.result.fit.convex.s == opened.session.value("s") < first.fit.convex.s
-    assert abs(slider.value() - position) <= 1
+    s, steps = opened.session.value("s"), slider.maximum()
+    assert abs(round(steps * held.share(s)) - position) <= 1
+    assert abs(round(steps * opened.space.dial.track.share(s)) - slider.value()) <= 1
     assert opened.result.cluster_count > 5
     opened.do("Undo")
     assert opened.session.value("s") is None

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from explorer.arrays import Floats
-from explorer.core.convex.labels.outliers import group_exemplars
+from explorer.core.convex.labels.outliers import Grouping, group_exemplars
 from explorer.core.convex.labels.partition import Partition, by_kernel, by_tree
 from explorer.core.convex.labels.reliability import calibrated
 from explorer.core.convex.labels.sample import Columns, Sample
@@ -14,6 +14,7 @@ from explorer.core.convex.problem import PREVIEW_ROWS, ConvexProblem
 from explorer.core.convex.selection import tuning
 from explorer.core.convex.selection.width_search import Width, WidthSearch
 from explorer.core.convex.solver.step import ConvexStep
+from explorer.core.structure import Structure
 from explorer.monitor import relay
 
 # An automatic width is certified on all rows up to here, and in a narrow table up to this many
@@ -68,7 +69,16 @@ class ConvexClusterer:
         """
         problem = self.problem
         coarse = quick and len(step.exemplars) > PREVIEW_ROWS and problem.points.size > QUICK_CELLS
-        width = chosen if chosen and (self._refine or k) else self._width(step, quick, coarse)
+        grouping = None
+        if not (chosen or k or bounds) and 2 * len(step.exemplars) > len(problem.points) > 100:
+            # Groups of a row or two need no sample to tell that they are dust.
+            grouping = group_exemplars(problem, step, coarse)
+            if 3 * grouping.clusters > len(problem.points):
+                found = by_kernel(problem, grouping, quick, coarse)
+                return replace(found, structure=Structure.SEGMENTS)
+        width = (
+            chosen if chosen and (self._refine or k) else self._width(step, quick, coarse, grouping)
+        )
         if width is not chosen and not k and (not self._refine or width.is_dust):
             least, most = bounds or (1, width.grouping.clusters)
             if least <= width.grouping.clusters <= most:
@@ -83,17 +93,19 @@ class ConvexClusterer:
         cut = counts.cut(min(k, len(problem.points)), settle=self._refine)
         k, stability = len(cut.model.labels), None
         # Across valleys that can be seen, the shapes' own probabilities are right.
-        deep = (counts.tree.borders.depths[cut.edges] == 1).all() and not chosen
+        deep = (counts.tree.borders.depths[cut.edges] >= tuning.DEEP).all() and not chosen
         plain = len(cut.edges) + 1 == k and (self.sample.narrow or deep)
         if not (quick or plain) and 1 < k <= 4 * tuning.HANDFUL:
             cut, stability = calibrated(counts, width.groups, cut)
         found = by_tree(problem, self.sample, cut, quick)
         return replace(found, structure=counts.structure(k, cut.edges), stability=stability)
 
-    def _width(self, step: ConvexStep, quick: bool, coarse: bool) -> Width:
+    def _width(
+        self, step: ConvexStep, quick: bool, coarse: bool, grouping: Grouping | None
+    ) -> Width:
         if not (self._last and self._last.step is step and self._last.quick == quick):
             sample, problem = self.sample, self.problem
             copies = len(problem.points) / len(sample.order)
-            grouping = group_exemplars(problem, step, coarse, copies)
+            grouping = grouping or group_exemplars(problem, step, coarse, copies)
             self._last = Width(step, grouping, sample, problem, sample.rows, problem.centre, quick)
         return self._last

@@ -38,12 +38,15 @@ class Divider:
             for branch in fresh:
                 checkpoint()
                 if halving := self._halving(members[branch]):
-                    unfair = halving.cut(speck).smaller <= speck
-                    heapq.heappush(queue, (unfair, -halving.urgency, branch, halving))
+                    heapq.heappush(queue, (False, -halving.urgency, branch, halving))
             if not queue:
                 break
-            _, _, branch, halving = heapq.heappop(queue)
-            rows, cut = members[branch], halving.cut(speck)
+            put_off, rank, branch, halving = heapq.heappop(queue)
+            rows, fresh = members[branch], ()
+            cut = halving.cut(self.points[rows], speck)
+            if cut.smaller <= speck and not put_off:
+                heapq.heappush(queue, (True, rank, branch, halving))
+                continue
             planes.append(np.concatenate(([branch, cut.offset], cut.normal)))
             members[branch] = rows[~cut.leaves]
             members.append(rows[cut.leaves])
@@ -67,24 +70,32 @@ class _Plane(NamedTuple):
 
 
 class _Halving:
+    """It keeps no points, and most are never cut, so each cut is found when it is first needed."""
+
     def __init__(self, points: Floats) -> None:
         self.urgency = 0.0
+        self._two_means: _Plane | None = None
+        self._median: _Plane | None = None
         if len(points) < 2:
             return
-        mean = np.full(len(points), 1 / len(points)) @ points
-        gap = LEAST_GAP * max(1.0, points.max(), -points.min())
-        points = points - mean
+        self._mean = np.full(len(points), 1 / len(points)) @ points
+        self._gap = LEAST_GAP * max(1.0, points.max(), -points.min())
+        points = points - self._mean
         spreads, axes = np.linalg.eigh(points.T @ points)
-        along = points @ axes[:, -1]
-        if np.ptp(along) > 4 * gap:
+        self._axis = axes[:, -1]
+        if np.ptp(points @ self._axis) > 4 * self._gap:
             # Between a cluster's variance and its sum of squares: the order that repeats best.
             self.urgency = spreads[-1] / math.sqrt(len(points))
-            self._median = _at_median(along, axes[:, -1], mean, gap)
-            self._two_means = _two_means(points, along > along.mean(), mean) or self._median
 
-    def cut(self, speck: float) -> _Plane:
+    def cut(self, points: Floats, speck: float) -> _Plane:
         """A few far rows can draw two-means to themselves, and then the median is fairer."""
-        return self._two_means if self._two_means.smaller > speck else self._median
+        points = points - self._mean
+        along = points @ self._axis
+        self._two_means = self._two_means or _two_means(points, along > along.mean(), self._mean)
+        if self._two_means and self._two_means.smaller > speck:
+            return self._two_means
+        self._median = self._median or _at_median(along, self._axis, self._mean, self._gap)
+        return self._median
 
 
 def _two_means(points: Floats, leaves: Bools, mean: Floats) -> _Plane | None:
@@ -111,8 +122,9 @@ def _at_median(along: Floats, axis: Floats, mean: Floats, gap: float) -> _Plane:
 def _plane(along: Floats, leaves: Bools, normal: Floats, mean: Floats) -> _Plane:
     """Halfway across the gap, so that rounding cannot move a row, and as steep as Fisher's odds."""
     high, low = along[leaves], along[~leaves]
-    variance = (high.var() * len(high) + low.var() * len(low)) / len(along)
-    apart = high.mean() - low.mean()
+    far, near = high.sum() / len(high), low.sum() / len(low)
+    offsets, apart = np.concatenate((high - far, low - near)), far - near
+    variance = offsets @ offsets / len(along)
     steepness = apart / max(variance, (apart / 100) ** 2)
     offset = (high.min() + low.max()) / 2 + mean @ normal
     return _Plane(normal * steepness, float(offset * steepness), leaves, min(len(high), len(low)))
