@@ -4,6 +4,8 @@ from pathlib import Path
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# On Windows, colouring its messages makes Numba swap sys.stdout under a test that captures it.
+os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
 if os.name == "nt":
     # Offscreen, Qt finds no fonts by itself, and draws each letter as a box twice as wide.
     # Wine has none in the usual place, and sees those of its host.
