@@ -279,3 +279,13 @@ def test_prose_that_most_rows_lack_does_not_displace_the_numbers():
 def test_categories_spelled_like_the_header_are_no_repeated_header():
     table = table_of({"a": list("aabbc") * 20, "b": list("babcc") * 20})
     assert table.row_count == 100
+
+
+@pytest.mark.parametrize(("quitters", "rows"), [(0, 40), (2, 43)])
+def test_a_respondent_with_no_answers_keeps_their_line(quitters, rows):
+    answers = np.random.default_rng(0).integers(1, 6, (40, 10))
+    lines = [",".join(f"q{n}" for n in range(10)), *(",".join(map(str, row)) for row in answers)]
+    lines[20:20] = ["," * 9, "", *["3,4" + "," * 8] * quitters]
+    table = read_pasted("\n".join(lines))
+    assert table.row_count == rows
+    assert len(build_features(table, FeatureSettings()).rows) == 40

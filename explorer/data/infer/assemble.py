@@ -73,6 +73,7 @@ def assemble(
     blank = _blank_rows(grid)
     if blank.all():
         raise empty_file(name)
+    blank &= ~_unanswered(grid, header, blank)
     body, names = _body_of(grid, header, blank, clustered.table.cells.width if clustered else 0)
     if not len(body.rows):
         problem = _("{file} has column names but no rows. Open a file that has rows of data.")
@@ -158,6 +159,25 @@ def _blank_rows(grid: CellGrid) -> Bools:
     blank = np.zeros(grid.cells.height, bool)
     blank[rows] = grid.loose
     return blank
+
+
+def _unanswered(grid: CellGrid, header: Header, blank: Bools) -> Bools:
+    """Rows of separators alone are records too, where other records hold next to nothing.
+
+    They get no cluster, but the export then stays line for line with the file.
+    """
+    found, filled = np.zeros_like(blank), header.start + np.flatnonzero(~blank[header.start :])
+    if grid.separator is None or grid.cells.width < 10 or not len(filled):
+        return found
+    inner = slice(filled[0], filled[-1])
+    found[inner] = blank[inner] & grid.cells.to_series(-1)[inner].is_not_null().to_numpy()
+    if found.any():
+        given = (grid.cells[inner] != "").fill_null(False)
+        counts = given.sum_horizontal().to_numpy()
+        # A title or a note stands alone in the first column.
+        sparse = (counts > given.to_series(0).to_numpy()) & (5 * counts <= grid.cells.width)
+        found &= np.count_nonzero(sparse) > 1
+    return found
 
 
 def _is_blank(cells: pl.Series) -> Bools:
