@@ -112,7 +112,8 @@ class Counts:
     def _among_groups(self) -> Suggestion:
         natural, shares = self._natural, self.tree.shares(self._natural)
         distinct = np.quantile(self.tree.borders.depths[natural], 0.25) >= tuning.DEEP
-        telling = len(natural) >= tuning.HANDFUL or self._ragged(natural)
+        # Many ellipsoids, or a few shapes. Many shapes in many directions are a giant and scraps.
+        telling = (len(natural) >= tuning.HANDFUL) != self._ragged(natural)
         if len(self._broad):
             edges = self._broad
         elif len(natural) >= tuning.HANDFUL and np.median(shares) < tuning.SCRAPS * shares.mean():
