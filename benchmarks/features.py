@@ -146,7 +146,7 @@ def views(sheet: Sheet, result: Result) -> None:
         partial(order, "12", 0, False),
     )
     work = partial(stability, result, partial(refit, result))
-    sheet.line("Stability", partial(driver.do, "Test stability"), None, work)
+    sheet.line("Stability", partial(driver.do, "stability"), None, work)
     driver.do("view.map")
     driver.do("view.convergence")
 
