@@ -115,7 +115,7 @@ class ConvexSolver(Solver[Convex]):
             yield Clustering.NO_STRUCTURE()
         if step.preview:
             yield Clustering.FITTED_ON_SAMPLE(rows=len(sample.drawn))
-        elif fit.structure and len(sample.order) > len(sample.drawn):
+        elif fit.structure and not sample.complete:
             yield Clustering.SOUGHT_ON_SAMPLE(rows=len(sample.drawn))
         if step.gap > spec.tol > 0:
             yield Clustering.STOPPED_SHORT(count=int(step.iteration), gap=float(step.gap))
@@ -158,7 +158,7 @@ class ConvexSolver(Solver[Convex]):
             heights=tuple(search.counted[s] for s in widths),
             height_name=_("clusters"),
             best=tuple(best),
-            sampled=len(self._clusterer.sample.drawn) < len(self._clusterer.sample.order),
+            sampled=not self._clusterer.sample.complete,
             counts=tuple(counts),
             qualities=tuple(self._silhouettes[count] for count in counts),
             quality_name=_("silhouette"),
